@@ -1,0 +1,1 @@
+"""The `chipmcp` command: everything that runs on the computer."""

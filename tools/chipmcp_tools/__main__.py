@@ -1,0 +1,3 @@
+from chipmcp_tools.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The command line. Each module defines a typer `app`, and imports slow libraries on use."""

@@ -1,0 +1,48 @@
+"""Programs from conda-forge, installed into the user's cache on first use."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from chipmcp_tools.errors import UserError
+
+CACHE = user_cache_path("chipmcp")
+MICROPYTHON_VERSION = "1.29.0"
+
+
+def micropython() -> Path:
+    """The unix port of MicroPython."""
+    return _installed("micropython", MICROPYTHON_VERSION) / "micropython"
+
+
+def node_folder() -> Path:
+    """The folder that holds `node` and `npm`, for the conformance suite and pyright."""
+    return _installed("nodejs", "22")
+
+
+def _installed(package: str, version: str) -> Path:
+    prefix = CACHE / f"{package}-{version}"
+    finished = prefix / ".finished"
+    with FileLock(CACHE / f"{package}.lock"):
+        if not finished.exists():
+            print(f"Getting {package} {version} (first run only)...", file=sys.stderr)
+            try:
+                asyncio.run(_install(f"{package} {version}.*", prefix))
+            except Exception as error:  # rattler's errors share no base class
+                reason = str(error).partition("\n")[0]
+                raise UserError(
+                    f"could not get {package} {version} from conda-forge ({reason}). "
+                    "Check the network and try again."
+                ) from error
+            finished.touch()
+    return prefix / "bin"
+
+
+async def _install(spec: str, prefix: Path) -> None:
+    from rattler import VirtualPackage, install, solve
+
+    records = await solve(["conda-forge"], [spec], virtual_packages=VirtualPackage.detect())
+    await install(records, prefix, show_progress=False)
