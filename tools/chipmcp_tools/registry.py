@@ -1,0 +1,110 @@
+"""The user's boards and local stdio servers, kept in an owner-only file since it holds tokens."""
+
+import contextlib
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from platformdirs import user_config_path
+
+from chipmcp_tools.errors import UserError
+
+FORMAT = 1
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}")
+
+
+@dataclass(frozen=True)
+class Board:
+    """How to reach one server: by `url`, by serial `port`, or by running `command`."""
+
+    name: str
+    url: str | None = None
+    port: str | None = None
+    command: list[str] | None = None
+    token: str | None = field(default=None, repr=False)
+    certificate: str | None = field(default=None, repr=False)  # PEM text to trust for https
+    folder: str | None = None  # where the command runs
+    env: dict[str, str] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if not NAME.fullmatch(self.name):
+            raise UserError(f"{self.name!r} cannot be a name: use 1 to 63 letters, digits, - and _")
+        if sum(map(bool, (self.url, self.port, self.command))) != 1:
+            raise UserError(f"{self.name} needs exactly one of a URL, a serial port and a command")
+
+
+def path() -> Path:
+    return Path(os.environ.get("CHIPMCP_CONFIG_DIR") or user_config_path("chipmcp"), "boards.json")
+
+
+def load() -> dict[str, Board]:
+    """Every registered board, by name."""
+    try:
+        stored = json.loads(path().read_bytes())
+        if stored["format"] > FORMAT:
+            raise UserError(f"{path()} was written by a newer chipmcp. Upgrade to use it.")
+        return {name: _checked(name, fields) for name, fields in stored["boards"].items()}
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise UserError(f"cannot read {path()}: {error.strerror}") from error
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise UserError(f"{path()} is damaged ({error}). Repair it or delete it.") from error
+
+
+def add(board: Board) -> None:
+    """Register a board, in place of any of the same name."""
+    with _editing() as boards:
+        boards[known_as(board.name, boards) or board.name] = board
+
+
+def remove(name: str) -> None:
+    with _editing() as boards:
+        if not (key := known_as(name, boards)):
+            raise UserError(f"no board is named {name!r}. See `chipmcp boards list`.")
+        del boards[key]
+
+
+def known_as(name: str, boards: dict[str, Board]) -> str | None:
+    """The registered spelling of a name. Names are host names, so letter case does not count."""
+    return next((known for known in boards if known.lower() == name.lower()), None)
+
+
+def _checked(name: str, fields: dict[str, Any]) -> Board:
+    for key, value in fields.items():
+        if not isinstance(value, {"command": list, "env": dict}.get(key, str)):
+            raise TypeError(f"the {key} of {name} has the wrong type")
+    return Board(name, **fields)
+
+
+@contextlib.contextmanager
+def _editing() -> Iterator[dict[str, Board]]:
+    try:
+        path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(path().with_suffix(".lock")):
+            boards = load()
+            yield boards
+            _save(boards)
+    except OSError as error:
+        raise UserError(f"cannot write {path()}: {error.strerror}") from error
+
+
+def _save(boards: dict[str, Board]) -> None:
+    entries = {
+        board.name: {key: value for key, value in asdict(board).items() if value and key != "name"}
+        for board in boards.values()
+    }
+    with tempfile.TemporaryDirectory(dir=path().parent) as folder:
+        draft = Path(folder, path().name)
+        draft.touch(0o600)
+        with draft.open("w") as file:
+            json.dump({"format": FORMAT, "boards": entries}, file, indent=2)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path())
