@@ -1,0 +1,160 @@
+"""Turns device.toml into the board's config: fully checked, with every default filled in."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import chipmcp
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.chips import CHIPS, Chip, chip_id
+from chipmcp_tools.project.pins import Pins
+from chipmcp_tools.project.table import FORMAT, Table, read_toml, suggestion
+
+Config = dict[str, Any]
+
+SWITCHES = {
+    "public": False,
+    "websocket": False,
+    "usb_serial": False,
+    "panel": True,
+    "builtin_tools": True,
+    "watchdog": True,
+}
+KEYS = (
+    *("name", "chip", "port", "path", "origins", "hosts", "dial_ca"),
+    *SWITCHES,
+    *("pins", "limits", "tls", "parts"),
+)
+_LABEL = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?"
+_HOST = rf"{_LABEL}(\.{_LABEL})*"
+
+
+def load_config(folder: Path, chip: str | None = None) -> Config:
+    """`chip` is the one that is attached, such as "esp32s3", when that is known."""
+    if not folder.is_dir():
+        raise UserError(f"there is no folder {folder}. Create a project with: chipmcp init")
+    device = Table(read_toml(folder / "device.toml"), KEYS)
+    tls = device.table("tls", ("cert", "key"))
+    return {
+        "format": FORMAT,
+        "name": _name(device),
+        "host": "0.0.0.0",
+        "port": device.integer("port", 443 if tls.values else 80, 1, 65535),
+        "path": _path(device),
+        "origins": _origins(device),
+        "hosts": _hosts(device),
+        "limits": _limits(device),
+        "tls": {key: _file(tls, key, folder) for key in ("cert", "key")} if tls.values else None,
+        "dial_ca": _file(device, "dial_ca", folder) if "dial_ca" in device else None,
+        **{key: device.flag(key, default) for key, default in SWITCHES.items()},
+        **_wiring(device, _possible_chips(device, chip)),
+    }
+
+
+def default_limits() -> dict[str, int]:
+    return {name: value for name, value in vars(chipmcp.Limits).items() if name[0] != "_"}
+
+
+def _name(device: Table) -> str:
+    name = device.text("name", "chipmcp").lower()
+    if len(name) > 32 or not re.fullmatch(_LABEL, name):
+        device.refuse("name", "is a host name: use 1 to 32 letters, digits and inner hyphens")
+    return name
+
+
+def _path(device: Table) -> str:
+    path = device.text("path", "/mcp_server")
+    if not re.fullmatch(r"(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)+", path):
+        device.refuse("path", 'must look like "/mcp_server": letters, digits and _-. after each /')
+    return path
+
+
+def _origins(device: Table) -> list[str]:
+    """Spelt as browsers send them."""
+    origins = [origin.lower().removesuffix("/") for origin in device.texts("origins")]
+    if not all(re.fullmatch(r"[a-z][a-z0-9+.-]*://[^\s/?#@*]+", origin) for origin in origins):
+        device.refuse("origins", 'must hold origins with no path, such as "https://app.example"')
+    return [re.sub(r"^(http://.+):80$|^(https://.+):443$", r"\1\2", origin) for origin in origins]
+
+
+def _hosts(device: Table) -> list[str]:
+    hosts = [host.lower() for host in device.texts("hosts")]
+    if not all(re.fullmatch(_HOST, host) for host in hosts):
+        device.refuse("hosts", 'must hold names with no scheme or port, such as "lamp.home.arpa"')
+    return hosts
+
+
+def _limits(device: Table) -> dict[str, int]:
+    if not device.get("limits", None):
+        return {}
+    limits = device.table("limits", default_limits())
+    return {name: limits.integer(name, low=1) for name in limits.values}
+
+
+def _file(table: Table, key: str, folder: Path) -> str:
+    name = table.text(key)
+    if not (folder / name).is_file():
+        table.refuse(key, f"names {name!r}, which is not a file in {folder.resolve()}")
+    return name
+
+
+def _possible_chips(device: Table, attached: str | None) -> list[Chip]:
+    if "chip" not in device:
+        return [CHIPS[attached]] if attached else list(CHIPS.values())
+    named = chip_id(device.text("chip"))
+    if named not in CHIPS:
+        raise UserError(f"device.toml: chip {named!r} is not supported. {suggestion(named, CHIPS)}")
+    if attached not in (None, named):
+        device.refuse("chip", f'is "{named}", but the board is "{attached}". Correct it')
+    return [CHIPS[named]]
+
+
+def _wiring(device: Table, chips: list[Chip]) -> Config:
+    """Wiring passes if it suits one of the chips. If none, the best fit names the mistake."""
+    failures = []
+    for chip in chips:
+        pins = Pins(chip)
+        try:
+            return {"pins": _outputs(device, pins), "parts": _parts(device, pins)}
+        except UserError as error:
+            failures.append((len(pins.owners), error))
+    raise max(failures, key=lambda failure: failure[0])[1]
+
+
+def _outputs(device: Table, pins: Pins) -> Config:
+    single = ("backlight", "neopixel", "speaker")
+    table = device.table("pins", (*single, "neopixel_count", "rgb", "screen"))
+    outputs: Config = dict.fromkeys((*single, "rgb", "screen"))
+    outputs["neopixel_count"] = table.integer("neopixel_count", 1, 1, 1024)
+    for key in single:
+        if key in table:
+            outputs[key] = pins.claim(table.get(key), table.path(key))
+    if "rgb" in table:
+        channels = table.get("rgb")
+        if not isinstance(channels, list) or len(channels) != 3:
+            table.refuse("rgb", "must be three pins: [red, green, blue]")
+        outputs["rgb"] = [pins.claim(pin, table.path("rgb")) for pin in channels]
+    if "screen" in table:
+        screen = table.table("screen", ("sda", "scl", "width", "height", "address"))
+        outputs["screen"] = _screen(screen, pins)
+    return outputs
+
+
+def _screen(screen: Table, pins: Pins) -> Config:
+    height = screen.integer("height", 64, 16, 64)
+    if height % 8:
+        screen.refuse("height", "must be a multiple of 8, usually 32 or 64")
+    return {
+        **{line: pins.claim(screen.get(line), screen.path(line)) for line in ("sda", "scl")},
+        "width": screen.integer("width", 128, 32, 128),
+        "height": height,
+        "address": screen.integer("address", 0x3C, 0x08, 0x77),
+    }
+
+
+def _parts(device: Table, pins: Pins) -> list[Config]:
+    if "parts" not in device:
+        return []
+    from chipmcp_tools.project.parts import check_parts
+
+    return check_parts(device.get("parts"), pins)

@@ -1,0 +1,103 @@
+"""Reads a TOML file's tables, and names the first mistake in one line."""
+
+import difflib
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NoReturn
+
+from chipmcp_tools.errors import UserError
+
+FORMAT = 1
+REQUIRED: Any = object()
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The file's settings without its format version. A missing file holds none."""
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(
+            f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, "
+            'with \\\\ for a backslash and \\" for a quote.'
+        ) from None
+    versions = {key: values.pop(key) for key in list(values) if key.lower() == "format"}
+    if Table(versions, ["format"], file=path.name).integer("format", FORMAT, 1) > FORMAT:
+        raise UserError(f"{path.name} has a newer format than this chipmcp reads. Upgrade chipmcp.")
+    return values
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    if close := difflib.get_close_matches(word.lower(), known, n=1):
+        return f"Did you mean {close[0]}?"
+    return f"Choose from: {', '.join(known)}."
+
+
+class Table:
+    """One table with known `keys`, in any letter case. `name` is its dotted path."""
+
+    def __init__(
+        self, values: Any, keys: Collection[str], name: str = "", file: str = "device.toml"
+    ) -> None:
+        self.name, self.file = name, file
+        self.values: dict[str, Any] = {}
+        if not isinstance(values, dict):
+            raise UserError(f"{file}: {name} must be a table with the keys {', '.join(keys)}.")
+        for key, value in values.items():
+            if key.lower() not in keys:
+                raise UserError(f"{file}: unknown key {self.path(key)!r}. {suggestion(key, keys)}")
+            if key.lower() in self.values:
+                self.refuse(key, "is given twice")
+            self.values[key.lower()] = value
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.values
+
+    def path(self, key: str) -> str:
+        return f"{self.name}.{key}" if self.name else key
+
+    def refuse(self, key: str, problem: str) -> NoReturn:
+        """Values are left out of the message, as some are secret."""
+        raise UserError(f"{self.file}: {self.path(key)} {problem}.")
+
+    def get(self, key: str, default: Any = REQUIRED) -> Any:
+        if key not in self and default is REQUIRED:
+            self.refuse(key, "is missing")
+        return self.values.get(key, default)
+
+    def table(self, key: str, keys: Collection[str]) -> "Table":
+        return Table(self.get(key, {}), keys, self.path(key), self.file)
+
+    def flag(self, key: str, default: Any = REQUIRED) -> bool:
+        return self._typed(key, default, bool, "true or false, without quotes")
+
+    def text(self, key: str, default: Any = REQUIRED) -> str:
+        return self._typed(key, default, str, "text in quotes")
+
+    def texts(self, key: str) -> list[str]:
+        value = self.get(key, [])
+        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            self.refuse(key, 'must be a list of text, such as ["a", "b"]')
+        return value
+
+    def integer(
+        self, key: str, default: Any = REQUIRED, low: int = 0, high: int = 2**29 - 1
+    ) -> int:
+        """The default bound is the most that the chip's tick arithmetic takes."""
+        expected = f"a whole number from {low} to {high}, without quotes"
+        value = self._typed(key, default, int, expected)
+        if key in self and not low <= value <= high:
+            self.refuse(key, f"must be {expected}")
+        return value
+
+    def _typed(self, key: str, default: Any, kind: type, expected: str) -> Any:
+        value = self.get(key, default)
+        if key in self and type(value) is not kind:
+            self.refuse(key, f"must be {expected}")
+        return value

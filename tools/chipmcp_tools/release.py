@@ -1,0 +1,54 @@
+"""A release: every file that one version of the firmware needs, and nothing else."""
+
+import gzip
+import json
+from pathlib import Path
+from typing import Any
+
+from chipmcp_tools import bytecode, sources
+from chipmcp_tools.project.config import Config
+from chipmcp_tools.project.secrets import Secrets
+
+Files = dict[str, bytes]
+
+PANEL = "firmware/panel/index.html"
+
+
+def board_files(config: Config, secrets: Secrets, project: Path) -> Files:
+    """Every file of a freshly deployed board, by its path from the board's root."""
+    release = release_files(config, secrets, project)
+    return start_files("a") | {f"a/{name}": content for name, content in release.items()}
+
+
+def start_files(slot: str) -> Files:
+    """The files at the board's root that start the release in the folder `slot`."""
+    scripts = {name: (sources.DEVICE / name).read_bytes() for name in ("main.py", "boot.py")}
+    return {"slot": slot.encode()} | scripts
+
+
+def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
+    """The files of one release, by path from its folder."""
+    files = bytecode.compile_package(sources.LIBRARY) | _firmware(config)
+    if (project / "app.py").exists():
+        files["app.mpy"] = bytecode.compile_file(project / "app.py", "app.py")
+    config = dict(config)
+    if tls := config["tls"]:
+        config["tls"] = {"cert": "tls.crt", "key": "tls.key"}
+        files |= {name: (project / tls[key]).read_bytes() for key, name in config["tls"].items()}
+    if authority := config["dial_ca"]:
+        config["dial_ca"] = "dial_ca.crt"
+        files["dial_ca.crt"] = (project / authority).read_bytes()
+    return files | {"config.json": json_file(config), "secrets.json": json_file(secrets)}
+
+
+def json_file(value: Any) -> bytes:
+    # Not ASCII escapes: MicroPython would read an emoji's surrogate pair as two characters.
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode()
+
+
+def _firmware(config: Config) -> Files:
+    files = bytecode.compile_package(sources.DEVICE / "firmware")
+    if PANEL in files:
+        files[PANEL + ".gz"] = gzip.compress(files.pop(PANEL), mtime=0)
+    unused = tuple(f"firmware/{feature}/" for feature in ("panel", "parts") if not config[feature])
+    return {name: content for name, content in files.items() if not name.startswith(unused)}
