@@ -1,0 +1,3 @@
+from firmware.supervisor import run
+
+run()

@@ -1,0 +1,124 @@
+"""Builds the server and starts the transports that the config asks for. Dropped after start-up."""
+
+import asyncio
+import gc
+import os
+
+from chipmcp.port import print_exception
+
+from chipmcp import Limits, Server
+from firmware import VERSION, action_log, catalog, say, supervisor, system
+from firmware.status import Status
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Settings = dict[str, Any]
+
+
+async def assemble(config: "Settings", secrets: "Settings", release: str) -> None:
+    server = Server(
+        config["name"],
+        VERSION,
+        instructions=system.safe_mode and "This device is in safe mode: " + system.safe_mode,
+        limits=Limits(**config["limits"]),
+    )
+    status = Status(server)
+    catalog.add_status(server, status, config["builtin_tools"])
+    if config["builtin_tools"]:
+        from firmware import builtin_tools
+
+        builtin_tools.install(server, status, config["pins"])
+    catalog.add_questions(server)
+    sensors = ["temperature", "rssi", "heap"]
+    if config["parts"] and not system.safe_mode:
+        sensors += _install_parts(server, config["parts"])
+    catalog.add_system(server, sensors)
+    hidden = [secrets.get(key) for key in ("token", "read_token", "wifi_password", "dial_url")]
+    action_log.install(server, [secret for secret in hidden if secret])
+    catalog.add_log(server, as_tool=bool(config["parts"]))
+    gc.collect()
+    if not system.safe_mode and {"app.mpy", "app.py"} & set(os.listdir(release)):
+        await _load_app(server)
+
+    if system.wlan or not config["usb_serial"]:
+        _serve_http(server, status, config, secrets, release)
+    if config["usb_serial"]:
+        from chipmcp.serial import serve
+
+        _spawn(serve(server))
+        if not system.wlan:
+            say("ready on USB serial")
+    if "dial_url" in secrets:
+        from chipmcp.websocket import dial
+
+        authority = config.get("dial_ca")
+        _spawn(dial(server, secrets["dial_url"], ca=authority and release + authority))
+
+
+def _spawn(coroutine: "Any") -> None:
+    supervisor.tasks.append(asyncio.create_task(coroutine))
+
+
+def _failed(what: str, error: BaseException) -> Exception:
+    print_exception(error)
+    return supervisor.SetupError("%s failed: %s" % (what, supervisor.describe(error)))
+
+
+def _install_parts(server: Server, parts: "list[Settings]") -> "list[str]":
+    from firmware.parts import install
+
+    try:
+        return list(install(server, parts))
+    except Exception as error:
+        raise _failed("a part", error)
+
+
+async def _load_app(server: Server) -> None:
+    try:
+        pending = __import__("app").setup(server)
+        if hasattr(pending, "send"):
+            await pending
+    except (Exception, SystemExit) as error:
+        raise _failed("app.py", error)
+
+
+def _serve_http(
+    server: Server, status: Status, config: "Settings", secrets: "Settings", release: str
+) -> None:
+    from chipmcp.http import serve
+
+    from firmware.link import Link
+
+    options = {key: config[key] for key in ("public", "origins", "hosts", "path", "websocket")}
+    if config["panel"]:
+        options["pages"] = {"/": release + "firmware/panel/index.html.gz"}
+    tls = config["tls"]
+    if tls:
+        import ssl
+
+        options["ssl"] = context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(release + tls["cert"], release + tls["key"])
+    url_format = "%s://%%s:%d/mcp" % ("https" if tls else "http", config["port"])
+    link = Link(url_format, status.refresh_outputs)
+    _spawn(
+        serve(
+            server,
+            port=config["port"],
+            host=config["host"],
+            token=secrets.get("token"),
+            read_token=secrets.get("read_token"),
+            on_listening=link.on_listening,
+            **options,
+        )
+    )
+    if system.wlan:
+        from firmware.wifi import stay_connected
+
+        password = secrets.get("wifi_password", "")
+        _spawn(stay_connected(system.wlan, secrets["wifi_ssid"], password, link.on_address))
+    elif config["host"] != "0.0.0.0":
+        link.on_address(config["host"])
+    else:
+        say("no Wi-Fi network is set: give one, and deploy again")

@@ -1,0 +1,42 @@
+"""The self.server.* tools, each of which puts one question to the client."""
+
+import json
+
+from chipmcp import ToolError
+from firmware import say
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def _ask_on_stream(ctx: "Any", method: str, params: "dict[str, Any]") -> "Any":
+    """Return the request's id, or None when the session has no stream open."""
+    capability = method.split("/")[0]
+    if not ctx.can(capability):
+        raise ToolError("This client does not offer the %s capability." % capability)
+    return ctx.ask_later(method, params, _log_answer)
+
+
+def _log_answer(response: "dict[str, Any]") -> None:
+    say("the client answered: " + json.dumps(response)[:200])
+
+
+async def roots_list(ctx: "Any") -> "Any":
+    sent = _ask_on_stream(ctx, "roots/list", {})
+    return {"roots": await ctx.roots()} if sent is None else sent
+
+
+async def sampling_create(ctx: "Any") -> "Any":
+    messages = [{"role": "user", "content": {"type": "text", "text": "Say hello to this device."}}]
+    sent = _ask_on_stream(ctx, "sampling/createMessage", {"messages": messages, "maxTokens": 64})
+    return await ctx.sample(messages, 64) if sent is None else sent
+
+
+async def elicitation_request(ctx: "Any") -> "Any":
+    message = "Can you see this question from the device?"
+    schema = {"type": "object", "properties": {"confirm": {"type": "boolean"}}}
+    sent = _ask_on_stream(
+        ctx, "elicitation/create", {"message": message, "requestedSchema": schema}
+    )
+    return await ctx.elicit(message, schema=schema) if sent is None else sent

@@ -1,0 +1,76 @@
+"""The first steps of a boot, before the library is loaded. Dropped after start-up."""
+
+import json
+
+import machine
+
+from firmware import say, supervisor, system
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+RELEASE = __file__.rsplit("/", 2)[0] + "/"
+
+
+async def start() -> None:
+    config = _read("config.json")
+    system.name = config["name"]
+    _count_boot()
+    if config["parts"]:
+        _switch_parts_off(config["parts"])
+    if config["watchdog"]:
+        supervisor.start_watchdog()
+    secrets = _read("secrets.json")
+    if "wifi_ssid" in secrets:
+        _start_radio()
+
+    from firmware.assembly import assemble
+
+    await assemble(config, secrets, RELEASE)
+
+
+def _read(name: str) -> "dict[str, Any]":
+    with open(RELEASE + name, encoding="utf-8") as file:
+        content = json.load(file)
+    if content["format"] != 1:
+        raise ValueError(name + " is for another version of the firmware: deploy again")
+    return content
+
+
+def _count_boot() -> None:
+    """Count this boot as a crash until it has lasted, and decide on safe mode."""
+    boots, error = supervisor.recall()
+    cause = machine.reset_cause()
+    if cause in (machine.PWRON_RESET, machine.DEEPSLEEP_RESET):
+        boots = 0
+    if cause == machine.WDT_RESET:
+        say("restarted by the watchdog")
+        error = error or "it hung, and the watchdog restarted it"
+    if boots < supervisor.CRASH_LIMIT:
+        supervisor.remember(boots + 1)
+        return
+    system.safe_mode = error or "it kept resetting within a minute of starting"
+    say("safe mode: " + system.safe_mode)
+
+
+def _switch_parts_off(parts: "list[dict[str, Any]]") -> None:
+    try:
+        from firmware.parts import make_safe
+
+        make_safe(parts)
+        supervisor.cleanups.append((make_safe, parts))
+    except Exception as error:
+        if not system.safe_mode:  # which must answer whatever else is wrong
+            raise supervisor.SetupError("a part failed: " + supervisor.describe(error))
+
+
+def _start_radio() -> None:
+    """Done early: Wi-Fi needs memory that the heap would take, and seeds os.urandom."""
+    import network
+
+    network.hostname(system.name)
+    system.wlan = wlan = network.WLAN(network.STA_IF)
+    wlan.active(True)
+    wlan.config(pm=wlan.PM_NONE)
+    wlan.config(reconnects=0)  # the driver's own retries have no pause, and hide a wrong password

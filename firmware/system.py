@@ -1,0 +1,69 @@
+"""What is true of the board as a whole, and the sensors that every chip has."""
+
+import gc
+import sys
+
+import esp32
+import machine
+
+from firmware import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+name = ""
+safe_mode: "str | None" = None  # the reason
+address: "str | None" = None
+wlan: "Any" = None
+uptime = 0  # seconds, counted by the supervisor: ticks wrap, and NTP moves the clock
+
+
+def _rssi() -> "int | None":
+    try:
+        return wlan.status("rssi") if wlan else None
+    except OSError:  # not connected
+        return None
+
+
+def _free_heap() -> int:
+    gc.collect()
+    return gc.mem_free()
+
+
+def report() -> "dict[str, Any]":
+    causes = ("unknown", "power on", "hard reset", "watchdog", "deep sleep", "soft reset")
+    return {
+        "name": name,
+        "chip": getattr(sys.implementation, "_machine", sys.platform),
+        "versions": {
+            "firmware": VERSION,
+            sys.implementation.name: "%d.%d.%d" % sys.implementation.version[:3],
+        },
+        "uptime_s": uptime,
+        "free_heap": _free_heap(),
+        "reset_cause": causes[machine.reset_cause()],
+        "address": address,
+        "rssi": _rssi(),
+        "safe_mode": safe_mode,
+    }
+
+
+def read_sensor(id: str) -> "dict[str, Any] | None":
+    if id == "temperature":
+        unit = "°C"
+        if hasattr(esp32, "mcu_temperature"):
+            value = esp32.mcu_temperature()
+        else:  # the classic ESP32, in whole degrees Fahrenheit
+            value = round((esp32.raw_temperature() - 32) / 1.8)
+    elif id == "rssi":
+        value, unit = _rssi(), "dBm"
+        if value is None:
+            from chipmcp import ToolError
+
+            raise ToolError("There is no signal strength: Wi-Fi is not connected.")
+    elif id == "heap":
+        value, unit = _free_heap(), "bytes"
+    else:
+        return None
+    return {"uri": "device://sensors/" + id, "value": value, "unit": unit}
