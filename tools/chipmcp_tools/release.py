@@ -2,10 +2,12 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from chipmcp_tools import bytecode, sources
+from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
 
@@ -28,22 +30,28 @@ def start_files(slot: str) -> Files:
 
 def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     """The files of one release, by path from its folder."""
-    files = bytecode.compile_package(sources.LIBRARY) | _firmware(config)
-    if (project / "app.py").exists():
-        files["app.mpy"] = bytecode.compile_file(project / "app.py", "app.py")
+    files = bytecode.compile_package(sources.LIBRARY) | _firmware(config) | compile_app(project)
+    if config["public"]:
+        secrets = {key: value for key, value in secrets.items() if not key.endswith("token")}
     config = dict(config)
     if tls := config["tls"]:
         config["tls"] = {"cert": "tls.crt", "key": "tls.key"}
-        files |= {name: (project / tls[key]).read_bytes() for key, name in config["tls"].items()}
+        files |= {name: pem(project / tls[key]) for key, name in config["tls"].items()}
     if authority := config["dial_ca"]:
         config["dial_ca"] = "dial_ca.crt"
-        files["dial_ca.crt"] = (project / authority).read_bytes()
+        files["dial_ca.crt"] = pem(project / authority)
     return files | {"config.json": json_file(config), "secrets.json": json_file(secrets)}
 
 
 def json_file(value: Any) -> bytes:
     # Not ASCII escapes: MicroPython would read an emoji's surrogate pair as two characters.
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode()
+
+
+def pem(path: Path) -> bytes:
+    """A file's PEM blocks, without the notes that tools write between them."""
+    blocks = re.findall(rb"(?s)-----BEGIN .*?-----END [A-Z0-9 ]+-----", path.read_bytes())
+    return b"".join(block + b"\n" for block in blocks)
 
 
 def _firmware(config: Config) -> Files:

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from chipmcp_tools.errors import UserError
+
 
 @dataclass(frozen=True)
 class Chip:
@@ -71,3 +73,9 @@ CHIPS = {
         ),
     )
 }
+
+
+def supported_chip(name: str) -> Chip:
+    if chip_id(name) not in CHIPS:
+        raise UserError(f"the chip {name!r} is not supported. Use one of: {', '.join(CHIPS)}.")
+    return CHIPS[chip_id(name)]

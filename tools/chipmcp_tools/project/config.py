@@ -1,14 +1,16 @@
 """Turns device.toml into the board's config: fully checked, with every default filled in."""
 
 import re
+import ssl
 from pathlib import Path
 from typing import Any
 
 import chipmcp
 from chipmcp_tools.errors import UserError
-from chipmcp_tools.project.chips import CHIPS, Chip, chip_id
+from chipmcp_tools.project import secrets
+from chipmcp_tools.project.chips import CHIPS, Chip, supported_chip
 from chipmcp_tools.project.pins import Pins
-from chipmcp_tools.project.table import FORMAT, Table, read_toml, suggestion
+from chipmcp_tools.project.table import FORMAT, Table, read_toml
 
 Config = dict[str, Any]
 
@@ -25,6 +27,13 @@ KEYS = (
     *SWITCHES,
     *("pins", "limits", "tls", "parts"),
 )
+OUTPUTS = ("backlight", "neopixel", "speaker", "neopixel_count", "rgb", "screen")
+_HOMES = (
+    dict.fromkeys(KEYS, "above the first [table]")
+    | dict.fromkeys(OUTPUTS, "under [pins]")
+    | dict.fromkeys(secrets.KEYS, f"in {secrets.FILE}")
+)
+NAME_RULE = "is a host name: use 1 to 32 letters, digits and inner hyphens"
 _LABEL = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?"
 _HOST = rf"{_LABEL}(\.{_LABEL})*"
 
@@ -33,19 +42,19 @@ def load_config(folder: Path, chip: str | None = None) -> Config:
     """`chip` is the one that is attached, such as "esp32s3", when that is known."""
     if not folder.is_dir():
         raise UserError(f"there is no folder {folder}. Create a project with: chipmcp init")
-    device = Table(read_toml(folder / "device.toml"), KEYS)
-    tls = device.table("tls", ("cert", "key"))
+    device = Table(read_toml(folder / "device.toml"), KEYS, homes=_HOMES)
+    tls = _tls(device, folder)
     return {
         "format": FORMAT,
         "name": _name(device),
         "host": "0.0.0.0",
-        "port": device.integer("port", 443 if tls.values else 80, 1, 65535),
+        "port": device.integer("port", 443 if tls else 80, 1, 65535),
         "path": _path(device),
         "origins": _origins(device),
         "hosts": _hosts(device),
         "limits": _limits(device),
-        "tls": {key: _file(tls, key, folder) for key in ("cert", "key")} if tls.values else None,
-        "dial_ca": _file(device, "dial_ca", folder) if "dial_ca" in device else None,
+        "tls": tls,
+        "dial_ca": _dial_ca(device, folder),
         **{key: device.flag(key, default) for key, default in SWITCHES.items()},
         **_wiring(device, _possible_chips(device, chip)),
     }
@@ -55,10 +64,14 @@ def default_limits() -> dict[str, int]:
     return {name: value for name, value in vars(chipmcp.Limits).items() if name[0] != "_"}
 
 
+def is_host_name(name: str) -> bool:
+    return len(name) <= 32 and bool(re.fullmatch(_LABEL, name.lower()))
+
+
 def _name(device: Table) -> str:
     name = device.text("name", "chipmcp").lower()
-    if len(name) > 32 or not re.fullmatch(_LABEL, name):
-        device.refuse("name", "is a host name: use 1 to 32 letters, digits and inner hyphens")
+    if not is_host_name(name):
+        device.refuse("name", NAME_RULE)
     return name
 
 
@@ -85,10 +98,34 @@ def _hosts(device: Table) -> list[str]:
 
 
 def _limits(device: Table) -> dict[str, int]:
-    if not device.get("limits", None):
+    if device.get("limits", {}) == {}:
         return {}
     limits = device.table("limits", default_limits())
     return {name: limits.integer(name, low=1) for name in limits.values}
+
+
+def _tls(device: Table, folder: Path) -> dict[str, str] | None:
+    table = device.table("tls", ("cert", "key"))
+    if not table.values:
+        return None
+    files = {key: _file(table, key, folder) for key in ("cert", "key")}
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        context.load_cert_chain(folder / files["cert"], folder / files["key"], password="")
+    except ssl.SSLError:
+        table.refuse("cert", "and tls.key must be a PEM certificate and its own, unencrypted key")
+    return files
+
+
+def _dial_ca(device: Table, folder: Path) -> str | None:
+    if "dial_ca" not in device:
+        return None
+    name = _file(device, "dial_ca", folder)
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(folder / name)
+    except ssl.SSLError:
+        device.refuse("dial_ca", "must be a PEM certificate")
+    return name
 
 
 def _file(table: Table, key: str, folder: Path) -> str:
@@ -101,9 +138,7 @@ def _file(table: Table, key: str, folder: Path) -> str:
 def _possible_chips(device: Table, attached: str | None) -> list[Chip]:
     if "chip" not in device:
         return [CHIPS[attached]] if attached else list(CHIPS.values())
-    named = chip_id(device.text("chip"))
-    if named not in CHIPS:
-        raise UserError(f"device.toml: chip {named!r} is not supported. {suggestion(named, CHIPS)}")
+    named = supported_chip(device.text("chip")).id
     if attached not in (None, named):
         device.refuse("chip", f'is "{named}", but the board is "{attached}". Correct it')
     return [CHIPS[named]]
@@ -122,11 +157,10 @@ def _wiring(device: Table, chips: list[Chip]) -> Config:
 
 
 def _outputs(device: Table, pins: Pins) -> Config:
-    single = ("backlight", "neopixel", "speaker")
-    table = device.table("pins", (*single, "neopixel_count", "rgb", "screen"))
-    outputs: Config = dict.fromkeys((*single, "rgb", "screen"))
+    table = device.table("pins", OUTPUTS)
+    outputs: Config = dict.fromkeys(OUTPUTS)
     outputs["neopixel_count"] = table.integer("neopixel_count", 1, 1, 1024)
-    for key in single:
+    for key in ("backlight", "neopixel", "speaker"):
         if key in table:
             outputs[key] = pins.claim(table.get(key), table.path(key))
     if "rgb" in table:

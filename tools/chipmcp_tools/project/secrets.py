@@ -1,11 +1,16 @@
 """The Wi-Fi password and the tokens: kept in secrets.toml, or given by the environment."""
 
+import contextlib
+import json
 import os
 import re
+import tomllib
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.private import write_private
 from chipmcp_tools.project.table import FORMAT, Table, read_toml
 
 Secrets = dict[str, Any]
@@ -20,6 +25,24 @@ _RULES = {
     "read_token": _TOKEN,
     "dial_url": (r"wss?://[A-Za-z0-9.-]+(:\d{1,5})?([/?][!-~]*)?", "a ws:// or wss:// URL"),
 }
+KEYS = tuple(_RULES)
+_TEMPLATE = f"""\
+# Keep this file to yourself. `chipmcp deploy` copies these values to the board.
+format = {FORMAT}
+
+# A 2.4 GHz network. An open one has no password.
+wifi_ssid = ""
+wifi_password = ""
+
+# What clients must send. `chipmcp token --rotate` replaces it.
+token = ""
+
+# Optional: a second token that can read but change nothing.
+read_token = ""
+
+# Optional: a ws:// or wss:// endpoint that the board connects to and serves.
+dial_url = ""
+"""
 
 
 def load_secrets(folder: Path) -> Secrets:
@@ -60,3 +83,50 @@ def checked(key: str, value: str, origin: str) -> str:
     if not re.fullmatch(pattern.encode(), encoded):
         raise UserError(f"{origin} must be {expected}.")
     return value
+
+
+def new_token() -> str:
+    """128 random bits. Hex is safe in a URL, and never starts like a command's option."""
+    return token_hex(16)
+
+
+def save_secrets(folder: Path, changes: Secrets) -> None:
+    """Set some values, keeping the file's others and its comments."""
+    path = folder / FILE
+    stored_secrets(folder)  # refuses a newer format
+    text = path.read_text(encoding="utf-8-sig") if path.exists() else _TEMPLATE
+    for key, value in changes.items():
+        text = _with_value(text, key, value)
+    _ignore_in_git(folder)
+    write_private(path.resolve(), text)
+
+
+def protect(folder: Path) -> None:
+    """Keep a file that was written by hand from git and from the computer's other users."""
+    path = folder / FILE
+    if path.exists():
+        _ignore_in_git(folder)
+        if path.stat().st_mode & 0o077:
+            path.chmod(0o600)
+
+
+def _ignore_in_git(folder: Path) -> None:
+    path = folder / ".gitignore"
+    rules = path.read_bytes() if path.exists() else b""
+    if FILE.encode() not in rules.splitlines():
+        with path.open("a") as file:
+            file.write(f"\n{FILE}\n" if rules else f"{FILE}\n")
+
+
+def _with_value(text: str, key: str, value: str) -> str:
+    quoted = json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
+    before = tomllib.loads(text)
+    spelling = next((name for name in before if name.lower() == key), None)
+    if spelling is None:
+        return f"{text.rstrip()}\n{key} = {quoted}\n".lstrip()
+    setting = rf"""(?m)^([ \t]*["']?{spelling}["']?[ \t]*=[ \t]*)("(\\.|[^"\\\n])*"|'[^'\n]*')"""
+    edited = re.sub(setting, lambda match: match[1] + quoted, text, count=1)
+    with contextlib.suppress(tomllib.TOMLDecodeError):
+        if tomllib.loads(edited) == before | {spelling: value}:
+            return edited
+    raise UserError(f'{FILE}: cannot update {key}. Write it on one line, as {key} = "...".')

@@ -40,18 +40,27 @@ def suggestion(word: str, known: Collection[str]) -> str:
 
 
 class Table:
-    """One table with known `keys`, in any letter case. `name` is its dotted path."""
+    """One table with known `keys`, in any letter case. `name` is its dotted path.
+
+    `homes` says where keys belong that people put in the wrong place.
+    """
 
     def __init__(
-        self, values: Any, keys: Collection[str], name: str = "", file: str = "device.toml"
+        self,
+        values: Any,
+        keys: Collection[str],
+        name: str = "",
+        file: str = "device.toml",
+        homes: dict[str, str] | None = None,
     ) -> None:
-        self.name, self.file = name, file
+        self.name, self.file, self.homes = name, file, homes or {}
         self.values: dict[str, Any] = {}
         if not isinstance(values, dict):
             raise UserError(f"{file}: {name} must be a table with the keys {', '.join(keys)}.")
         for key, value in values.items():
             if key.lower() not in keys:
-                raise UserError(f"{file}: unknown key {self.path(key)!r}. {suggestion(key, keys)}")
+                advice = self._advice(key.lower(), keys)
+                raise UserError(f"{file}: unknown key {self.path(key)!r}. {advice}")
             if key.lower() in self.values:
                 self.refuse(key, "is given twice")
             self.values[key.lower()] = value
@@ -72,7 +81,7 @@ class Table:
         return self.values.get(key, default)
 
     def table(self, key: str, keys: Collection[str]) -> "Table":
-        return Table(self.get(key, {}), keys, self.path(key), self.file)
+        return Table(self.get(key, {}), keys, self.path(key), self.file, self.homes)
 
     def flag(self, key: str, default: Any = REQUIRED) -> bool:
         return self._typed(key, default, bool, "true or false, without quotes")
@@ -95,6 +104,11 @@ class Table:
         if key in self and not low <= value <= high:
             self.refuse(key, f"must be {expected}")
         return value
+
+    def _advice(self, key: str, keys: Collection[str]) -> str:
+        if key in self.homes:
+            return f"{key} belongs {self.homes[key]}."
+        return suggestion(key, keys)
 
     def _typed(self, key: str, default: Any, kind: type, expected: str) -> Any:
         value = self.get(key, default)

@@ -1,0 +1,1 @@
+"""A board on a serial port: finding it, flashing it and deploying to it."""

@@ -1,0 +1,44 @@
+"""Reads what a board prints, across the resets that make a USB port vanish."""
+
+import contextlib
+import math
+import re
+import time
+from collections.abc import Generator
+
+import serial
+
+from chipmcp_tools.board import ports
+from chipmcp_tools.errors import UserError
+
+_LONGEST_LINE = 4096
+# A log can quote what a client sent, which must not steer the user's terminal.
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0a-\x1f\x7f-\x9f]")
+
+
+def lines(name: str, port: serial.Serial, seconds: float = math.inf) -> Generator[str, None, None]:
+    """Yield lines from the open `port` until the time is up. The port is closed afterwards."""
+    deadline = time.monotonic() + seconds
+    line = b""
+    try:
+        while time.monotonic() < deadline:
+            try:
+                if not port.is_open:
+                    port = ports.open_port(name)
+                port.timeout = 0.2
+                line += port.read_until(size=_LONGEST_LINE)
+            except (OSError, UserError):
+                close(port)
+                time.sleep(0.2)
+            if line.endswith(b"\n") or len(line) >= _LONGEST_LINE:
+                yield _CONTROLS.sub("", line.decode(errors="replace"))
+                line = b""
+    finally:
+        close(port)
+
+
+def close(port: serial.Serial) -> None:
+    """RTS drops first: with DTR low and RTS high, a board's wiring holds the chip in reset."""
+    with contextlib.suppress(OSError):
+        port.rts = False
+    port.close()

@@ -1,0 +1,90 @@
+"""Puts a project on a board that runs MicroPython."""
+
+import json
+from pathlib import Path
+
+from chipmcp_tools import release
+from chipmcp_tools.board import startup
+from chipmcp_tools.board.repl import Repl
+from chipmcp_tools.board.slots import SECRETS, Slots
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.project import load_config, load_secrets
+from chipmcp_tools.project.chips import supported_chip
+from chipmcp_tools.project.clients import Client, set_up
+from chipmcp_tools.project.create import complete_secrets, create_files
+from chipmcp_tools.project.secrets import save_secrets
+from chipmcp_tools.release import Files
+from chipmcp_tools.toolchain import MICROPYTHON_VERSION
+
+# The first release to have all that the device code uses, such as asyncio over TLS.
+OLDEST_MICROPYTHON = (1, 23)
+_PROJECT_FILES = ("device.toml", "app.py", "secrets.toml")
+
+
+def check_project(project: Path, chip: str | None = None) -> Files:
+    """Name any mistake that can be found without a board. Return the release."""
+    return release.release_files(load_config(project, chip), load_secrets(project), project)
+
+
+def deploy(project: Path, port: str, seconds: float) -> None:
+    with Repl(port) as board:
+        machine, mpy, version = board.call("describe")
+        print(f"Found MicroPython {'.'.join(map(str, version))} on {port}: {machine}")
+        chip = _chip(machine)
+        require_loadable(check_project(project, chip), mpy, version)
+        slots = Slots(board)
+        before = slots.stored(SECRETS)
+        _require_project(project, slots)
+        config = load_config(project, chip)
+        secrets = complete_secrets(project, config, before)
+        if before.get("token") not in (None, secrets["token"]):
+            print("The project's token replaces the board's, so set your clients up again.")
+        files = release.release_files(config, secrets, project)
+        print(f"Sent {slots.install(files)} of {len(files)} files; the rest were on the board.")
+        certificate = startup.certificate_of(config, project)
+        entry = startup.start(board, config, json.loads(files[SECRETS]), certificate, seconds)
+    line = set_up(Client.CLAUDE_CODE, entry)
+    print(f"\nFor other clients, see `chipmcp connect --help`.\n{line.instruction}\n\n{line.text}")
+
+
+def replace_token(project: Path, port: str, key: str, token: str, seconds: float) -> None:
+    """Change one token in the project and on its board, and nothing else on either."""
+    name = load_config(project)["name"]
+    with Repl(port) as board:
+        slots = Slots(board)
+        config, secrets = slots.stored("config.json"), slots.stored(SECRETS)
+        if config.get("name") != name or "token" not in secrets:
+            raise UserError(f"the board on {port} does not run {name} with a token. Deploy first.")
+        secrets[key] = token
+        save_secrets(project, {key: token})
+        slots.replace(f"{slots.active}/{SECRETS}", release.json_file(secrets))
+        tls = config["tls"] and board.read(f"{slots.active}/{config['tls']['cert']}")
+        startup.start(board, config, secrets, tls.decode() if tls else None, seconds)
+
+
+def _require_project(project: Path, slots: Slots) -> None:
+    """From the wrong folder, a deploy would swap the board's app and wiring for the defaults."""
+    name = slots.stored("config.json").get("name")
+    if name and not any((project / file).exists() for file in _PROJECT_FILES):
+        raise UserError(
+            f"this board runs the project {name}, and {project.resolve()} holds no project. "
+            "Give its folder with --project, or start afresh with `chipmcp init`."
+        )
+    if not (project / "device.toml").exists():
+        create_files(project)
+
+
+def _chip(machine: str) -> str:
+    """`machine` is like "Generic ESP32S3 module with ESP32-S3"."""
+    name = machine.rpartition(" with ")[2]
+    return supported_chip(name.removesuffix("-UNICORE").removesuffix("-D2WD")).id
+
+
+def require_loadable(files: Files, mpy: int, version: tuple[int, ...]) -> None:
+    """Byte 1 of a .mpy file is its format, which must be the board's."""
+    formats = {content[1] for name, content in files.items() if name.endswith(".mpy")}
+    if formats != {mpy & 0xFF} or version < OLDEST_MICROPYTHON:
+        raise UserError(
+            "the board's MicroPython cannot load this firmware. "
+            f"Install {MICROPYTHON_VERSION} with `chipmcp flash`."
+        )

@@ -1,0 +1,107 @@
+"""Restarts a board, proves that its server answers, and registers it."""
+
+import contextlib
+import http.client
+import ipaddress
+import json
+import re
+import socket
+import ssl
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from chipmcp_tools import registry, release
+from chipmcp_tools.board.repl import Repl
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.config import Config
+from chipmcp_tools.project.secrets import Secrets
+
+_PREFIX = "chipmcp: "
+_READY = re.compile(r"ready at (https?://\S+)")
+_LIST_TOOLS = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+
+
+def start(
+    board: Repl, config: Config, secrets: Secrets, certificate: str | None, seconds: float
+) -> registry.Board:
+    """`config` and `secrets` are those that the board now holds."""
+    name = config["name"]
+    print("Restarting the board...")
+    url, trouble = _await_ready(board, "wifi_ssid" in secrets, seconds)
+    if url:
+        entry = registry.Board(
+            name, by_name(url, name), token=secrets.get("token"), certificate=certificate
+        )
+    else:
+        entry = registry.Board(name, port=board.port)
+    registry.add(entry)
+    if trouble:
+        raise UserError(f"the board started, but reports: {trouble}. Fix that, and deploy again.")
+    if entry.url:
+        print(f"{name} answers at {entry.url} with {count_tools(entry)} tools.")
+    else:
+        print(f"{name} is serving on {board.port}.")
+    return entry
+
+
+def certificate_of(config: Config, project: Path) -> str | None:
+    return release.pem(project / config["tls"]["cert"]).decode() if config["tls"] else None
+
+
+def _await_ready(board: Repl, has_wifi: bool, seconds: float) -> tuple[str | None, str | None]:
+    """Return the board's URL, if it has one, and why it is in safe mode, if it is."""
+    last, trouble = "nothing", None
+    with contextlib.closing(board.restart(seconds)) as lines:
+        for line in lines:
+            if _PREFIX not in line:
+                continue
+            last = line.partition(_PREFIX)[2].rstrip(".")
+            print(f"  board: {last}")
+            if "safe mode" in last.lower():
+                trouble = trouble or last
+            if ready := _READY.match(last):
+                return ready[1], trouble
+            if last.startswith("ready") and not has_wifi:
+                return None, trouble
+    raise UserError(
+        f"the board is up to date, but gave no address in {seconds:g} s. It last said: {last}. "
+        "Check the Wi-Fi settings in secrets.toml, or watch it with `chipmcp monitor`."
+    )
+
+
+def by_name(url: str, name: str) -> str:
+    """NAME.local outlives a change of address, so it is preferred where it resolves."""
+    address = urlsplit(url).hostname or ""
+    with contextlib.suppress(OSError, ValueError):
+        on_network = not ipaddress.ip_address(address).is_loopback
+        if on_network and socket.gethostbyname(f"{name}.local") == address:
+            return url.replace(address, f"{name}.local", 1)
+    return url
+
+
+def count_tools(board: registry.Board) -> int:
+    url = str(board.url)
+    parts = urlsplit(url)
+    if parts.scheme == "https":
+        # Trust rests on the very certificate that was deployed, whatever names it holds.
+        context = ssl.create_default_context(cadata=board.certificate)
+        context.check_hostname = False
+        context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
+        connection = http.client.HTTPSConnection(parts.netloc, timeout=15, context=context)
+    else:
+        connection = http.client.HTTPConnection(parts.netloc, timeout=15)
+    headers = {"Content-Type": "application/json"}
+    if board.token:
+        headers["Authorization"] = f"Bearer {board.token}"
+    try:
+        with contextlib.closing(connection):
+            connection.request("POST", parts.path, _LIST_TOOLS, headers)
+            reply = connection.getresponse()
+            return len(json.load(reply)["result"]["tools"])
+    except (OSError, http.client.HTTPException) as error:
+        raise UserError(
+            f"the board is at {url}, but this computer cannot reach it ({error}). "
+            "Join the same network; a guest network or a VPN keeps devices apart."
+        ) from None
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{url} did not list its tools. See `chipmcp monitor` for why.") from None

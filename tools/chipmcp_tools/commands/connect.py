@@ -1,0 +1,69 @@
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chipmcp_tools import registry
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.project import load_config, load_secrets
+from chipmcp_tools.project.clients import Client, set_up
+from chipmcp_tools.project.config import Config
+from chipmcp_tools.project.options import Project
+
+app = typer.Typer()
+
+
+@app.command()
+def connect(
+    client: Annotated[Client, typer.Argument(case_sensitive=False, help="Your AI client.")],
+    url: Annotated[
+        str | None, typer.Option(help="The server's URL, if not the deployed board's.")
+    ] = None,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Use the token that can change nothing.")
+    ] = False,
+    project: Project = Path(),
+) -> None:
+    """Print what an AI client needs in order to reach the board."""
+    if url and not re.fullmatch(r"https?://[!-~]+", url):
+        raise UserError("--url must look like http://192.168.1.50/mcp")
+    board = _board(project, url)
+    if read_only:
+        token = load_secrets(project).get("read_token")
+        if not (token and board.token and board.url) or client == Client.CLAUDE_DESKTOP:
+            raise UserError(
+                "--read-only needs a client that uses HTTP, and a token from "
+                "`chipmcp token --read-only --rotate`."
+            )
+        board = replace(board, token=token)
+    result = set_up(client, board)
+    if client == Client.CLAUDE_DESKTOP and (
+        url or not registry.known_as(board.name, registry.load())
+    ):
+        registry.add(board)
+        print(f"Registered {board.name} at {board.url} for the gateway.", file=sys.stderr)
+    print(result.instruction, file=sys.stderr)
+    print(result.text)
+
+
+def _board(project: Path, url: str | None) -> registry.Board:
+    """The address is the one last deployed to, and the token is the project's."""
+    config, boards = load_config(project), registry.load()
+    name = config["name"]
+    token = None if config["public"] else load_secrets(project).get("token")
+    if not url and (known := registry.known_as(name, boards)):
+        return replace(boards[known], token=token or boards[known].token)
+    if not (url or token or config["public"]):
+        raise UserError(
+            "there is no board here yet. Run `chipmcp flash`, or give --project or --url."
+        )
+    return registry.Board(name, url or _own_url(config), token=token)
+
+
+def _own_url(config: Config) -> str:
+    scheme, usual_port = ("https", 443) if config["tls"] else ("http", 80)
+    port = "" if config["port"] == usual_port else f":{config['port']}"
+    return f"{scheme}://{config['name']}.local{port}/mcp"

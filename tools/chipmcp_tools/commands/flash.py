@@ -1,0 +1,67 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.options import Port, Project, Timeout, file_errors
+
+app = typer.Typer()
+
+
+@app.command()
+def flash(
+    port: Port = None,
+    image: Annotated[
+        Path | None, typer.Option(help="A MicroPython .bin, in place of the official one.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Erase without asking.")] = False,
+    then_deploy: Annotated[
+        bool, typer.Option("--deploy/--no-deploy", help="Also deploy the firmware.")
+    ] = True,
+    baud: Annotated[int, typer.Option(min=115200, help="The speed of writing.")] = 460800,
+    mirror: Annotated[
+        str, typer.Option(envvar="CHIPMCP_MIRROR", help="The URL of the folder of images.")
+    ] = "https://micropython.org/resources/firmware",
+    project: Project = Path(),
+    timeout: Timeout = 45,
+) -> None:
+    """Erase a board, install MicroPython, and deploy the firmware."""
+    from chipmcp_tools.board import deploy, images, ports
+    from chipmcp_tools.board.bootloader import Bootloader
+    from chipmcp_tools.project import create, load_config
+
+    with file_errors():
+        deploy.check_project(project)
+        with Bootloader(port or ports.find_port()) as bootloader:
+            chip = bootloader.chip
+            print(f"Found an {chip.name}.")
+            config = load_config(project, chip.id)
+            content = (
+                images.image_from(image, chip) if image else images.official_image(chip, mirror)
+            )
+            if not yes:
+                _confirm(f"Erase everything on the {chip.name} at {bootloader.port}?")
+            if then_deploy:
+                create.complete_secrets(project, config)
+                create.create_files(project, chip=chip.id)
+            bootloader.erase_and_write(content, baud)
+        print("MicroPython is installed.")
+        if then_deploy:
+            try:
+                found = ports.await_port(bootloader.port, may_move=not port)
+            except UserError:
+                raise UserError(
+                    "the board's port did not return. Press its reset button, "
+                    "then run `chipmcp deploy`."
+                ) from None
+            deploy.deploy(project, found, timeout)
+
+
+def _confirm(question: str) -> None:
+    try:
+        if typer.confirm(question):
+            return
+    except typer.Abort:
+        print()
+    raise UserError("nothing was erased. Answer y or give --yes; `chipmcp deploy` keeps its files.")
