@@ -1,0 +1,76 @@
+"""The hardware, which outlives each run of the device's program."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from chipmcp_tools.project.chips import CHIPS
+from chipmcp_tools.sim.standins.chips import PERIPHERALS
+from chipmcp_tools.sim.standins.i2c import Target
+from chipmcp_tools.sim.standins.pin import Wire
+from chipmcp_tools.sim.standins.ssd1306 import Ssd1306
+from chipmcp_tools.sim.standins.timers import Watchdog
+from chipmcp_tools.sim.standins.wifi import Wifi
+
+Event = dict[str, Any]
+SCHEDULER_DEPTH = 8
+
+
+class Board:
+    def __init__(
+        self, chip: str, runtime: str, join_seconds: float, on_event: Callable[[Event], None]
+    ) -> None:
+        self.chip, self.peripherals, self.runtime = CHIPS[chip], PERIPHERALS[chip], runtime
+        self._on_event = on_event
+        self._latest: dict[Hashable, Event] = {}
+
+        self.wires = {number: Wire(self, number) for number in self.chip.gpios}
+        self.i2c: dict[int, Target] = {}
+        self.wifi = Wifi(self, join_seconds)
+        self.watchdog = Watchdog(self)
+        self.alarms: dict[Hashable, asyncio.TimerHandle] = {}
+        self.chip_celsius = 42.0
+        self.rtc_memory = b""
+        self.reset_cause = "power"
+
+        self.irq_enabled = True
+        self.interrupts: deque[Any] = deque()
+        self.interrupted = asyncio.Event()
+        self.on_reset: Callable[[], None] = lambda: None
+
+    def record(self, kind: str, **facts: Any) -> None:
+        self._on_event({"t": time.monotonic(), "kind": kind, **facts})
+
+    def record_change(self, kind: str, **facts: Any) -> None:
+        """Record the state of an output, unless it is as it was."""
+        key = kind, facts.get("pin")
+        if self._latest.get(key) != facts:
+            self._latest[key] = facts
+            self.record(kind, **facts)
+
+    def interrupt(self, source: Any) -> None:
+        if len(self.interrupts) < SCHEDULER_DEPTH:  # like the chip, lose the rest
+            self.interrupts.append(source)
+        self.interrupted.set()
+
+    def reset(self, cause: str) -> None:
+        """Stop the program where it stands, and clear what this kind of reset clears."""
+        self.on_reset()
+        self.reset_cause = cause
+        while self.alarms:
+            self.alarms.popitem()[1].cancel()
+        for wire in self.wires.values():
+            wire.reset(soft=cause == "soft")
+        self.interrupts.clear()
+        self.irq_enabled = True
+        if cause != "soft":
+            self.watchdog.restart(0)
+            self.wifi.reset()
+        if cause == "power":
+            self.rtc_memory = b""
+            for target in self.i2c.values():
+                if isinstance(target, Ssd1306):
+                    target.power_up()
+        self._latest.clear()

@@ -1,0 +1,135 @@
+"""The commands that act on the simulated board from outside, one a line."""
+
+import asyncio
+import ipaddress
+import math
+
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.sim.board import Board
+from chipmcp_tools.sim.flash import Folder, Image
+from chipmcp_tools.sim.standins.i2c import Registers
+from chipmcp_tools.sim.standins.pin import Wire
+
+HELP = """\
+press PIN [MS]       press a button; bounce does the same with chattering contacts
+hold PIN             keep it pressed until: release PIN
+set PIN VALUE...     0 or 1; volts on an ADC; degC and humidity on a DHT; degC for each DS18B20
+set chip DEGC        the chip's own temperature
+fail PIN [checksum]  a sensor stops answering, or garbles its answer, until: fix PIN
+i2c add|remove ADDR  a chip on the I2C bus
+wifi down|up         the access point; also: wifi password TEXT|address IP|rssi DBM|delay SECONDS
+ntp down|up          the time server; also: ntp delay SECONDS
+watchdog FACTOR      run the watchdog's clock that many times faster
+reset                press the reset button
+cut [N]              cut the power now, or in the Nth flash write from now; it comes back at once
+stats                live heap and open sockets
+PIN is a number, or a name from device.toml."""
+PRESS_MS = 150
+CHATTER_SECONDS = (0.001, 0.002, 0.004, 0.005)
+
+
+class Controls:
+    def __init__(self, board: Board, flash: Folder | Image, names: dict[str, int]) -> None:
+        self._board, self._flash = board, flash
+        self._names = {name.lower(): pin for name, pin in names.items()}
+
+    def obey(self, line: str) -> None:
+        board = self._board
+        match line.lower().split():
+            case ["press" | "bounce" as verb, pin, *length] if len(length) < 2:
+                milliseconds = _number(length[0], 0) if length else PRESS_MS
+                _press(self._wire(pin), milliseconds / 1000, chatter=verb == "bounce")
+            case ["hold" | "release" as verb, pin]:
+                self._wire(pin).change(pressed=verb == "hold")
+            case ["set", "chip", celsius] if "chip" not in self._names:
+                board.chip_celsius = _number(celsius)
+            case ["set", pin, *values] if values:
+                self._wire(pin).change(values=[_number(value) for value in values])
+            case ["fail", pin]:
+                self._wire(pin).fault = "absent"
+            case ["fail", pin, "checksum"]:
+                self._wire(pin).fault = "checksum"
+            case ["fix", pin]:
+                self._wire(pin).fault = None
+            case ["i2c", "add", address]:
+                board.i2c.setdefault(_address(address), Registers())
+            case ["i2c", "remove", address]:
+                board.i2c.pop(_address(address), None)
+            case ["wifi", "password", _, *_]:
+                board.wifi.password = line.split(maxsplit=2)[2].strip().encode()
+                if board.wifi.password != board.wifi.key:
+                    board.wifi.drop()
+            case ["wifi", *words]:
+                self._wifi(words)
+            case ["ntp", "up" | "down" as state]:
+                board.wifi.time_server = state == "up"
+            case ["ntp", "delay", seconds]:
+                board.wifi.time_seconds = _number(seconds, 0)
+            case ["watchdog", factor]:
+                board.watchdog.speed = _number(factor, 1)
+                board.watchdog.restart(board.watchdog.timeout_ms)
+            case ["reset"]:
+                board.reset("hard")
+            case ["cut"]:
+                board.reset("power")
+            case ["cut", count]:
+                if not isinstance(self._flash, Image):
+                    raise UserError("only an image has writes to count. Start with --flash FILE.")
+                self._flash.cut_at = self._flash.writes + int(_number(count, 1))
+            case _:
+                raise UserError(f"{line.strip()!r} is not a control. Type help for the list.")
+
+    def _wifi(self, words: list[str]) -> None:
+        wifi = self._board.wifi
+        match words:
+            case ["up"]:
+                wifi.in_range = True
+            case ["down"]:
+                wifi.in_range = False
+                wifi.drop()
+            case ["address", address]:
+                try:
+                    wifi.address = str(ipaddress.IPv4Address(address))
+                except ValueError:
+                    raise UserError(f"{address!r} is not an address like 127.0.0.2.") from None
+                wifi.announce()
+            case ["rssi", dbm]:
+                wifi.rssi = int(_number(dbm))
+            case ["delay", seconds]:
+                wifi.join_seconds = _number(seconds, 0)
+            case _:
+                raise UserError("wifi takes down, up, password, address, rssi or delay.")
+
+    def _wire(self, name: str) -> Wire:
+        number = int(name) if name.isdecimal() else self._names.get(name)
+        if number is None or number not in self._board.wires:
+            names = ", ".join(["a pin's number", *self._names])
+            raise UserError(f"this {self._board.chip.name} has no pin {name!r}. Use {names}.")
+        return self._board.wires[number]
+
+
+def _press(wire: Wire, seconds: float, chatter: bool) -> None:
+    loop = asyncio.get_running_loop()
+    wire.change(pressed=True)
+    flips = CHATTER_SECONDS if chatter else ()
+    pressed = True
+    for when in sorted((*flips, seconds, *(seconds + flip for flip in flips))):
+        pressed = not pressed
+        loop.call_later(when, lambda now=pressed: wire.change(pressed=now))
+
+
+def _number(text: str, least: float = -1e6) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not least <= value <= 1e6:
+        raise UserError(f"{text!r} is not a number from {least:.0f} to 1000000.")
+    return value
+
+
+def _address(text: str) -> int:
+    spellings = {form % address: address for address in range(8, 0x78) for form in ("%d", "%#04x")}
+    if text not in spellings:
+        raise UserError(f"{text!r} is not an I2C address from 0x08 to 0x77.")
+    return spellings[text]

@@ -1,0 +1,1 @@
+"""Runs inside MicroPython, in the capped heap. Compiled to .mpy; not for the computer."""

@@ -1,0 +1,62 @@
+# pyright: reportMissingImports=false, reportAttributeAccessIssue=false
+"""Built-in modules with a few names changed, and the chip's way of starting and ending."""
+
+import os
+import sys
+
+import link
+import vfs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Overlay:
+    def __init__(self, module: "Any", **changes: "Any") -> None:
+        self.module = module
+        for name in changes:
+            setattr(self, name, changes[name])
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self.module, name)
+
+
+def schedule(function: "Any", argument: "Any") -> None:
+    link.schedule(link.run_between_calls, (function, argument))
+
+
+def wake() -> None:
+    try:
+        link.schedule(link.run_between_calls, link.INTERRUPTS)
+    except Exception:  # the queue is full, and the simulator will ring again
+        pass
+
+
+def kbd_intr(character: int) -> None:
+    link.interruptible = character >= 0
+    link.call(link.board, "kbd_intr", (character,))
+
+
+def boot(raw: int) -> None:
+    """Run boot.py, then main.py unless in the raw REPL, then the REPL."""
+    scope = {"__name__": "__main__"}
+    try:
+        kbd_intr(3)
+        for name in ("boot.py", "main.py")[: 2 - raw]:
+            if name in os.listdir():
+                execfile(name, scope)  # noqa: F821  # pyright: ignore[reportUndefinedVariable]
+    except SystemExit:
+        link.call(link.board, "soft_reset", (raw,))
+    except KeyboardInterrupt:
+        pass
+    except BaseException as error:
+        sys.print_exception(error)
+    link.interruptible = False
+    vfs.mount(vfs.VfsPosix(), "/.host")
+    sys.path.insert(0, "/.host" + link.call(link.board, "repl"))
+    import repl
+
+    del sys.path[0], sys.modules["repl"]
+    vfs.umount("/.host")
+    repl.run(link, kbd_intr, scope, raw)

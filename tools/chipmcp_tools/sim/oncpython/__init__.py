@@ -1,0 +1,1 @@
+"""Runs inside the device's process under `--runtime cpython`."""

@@ -1,0 +1,57 @@
+"""Holds CPython's sockets to the simulator's rules: ten of them, on loopback alone."""
+
+import errno
+import socket
+import weakref
+from typing import Any
+
+from chipmcp_tools.sim.onchip import link
+
+LIMIT = 10
+_open: "weakref.WeakSet[Socket]" = weakref.WeakSet()
+
+
+def count() -> int:
+    return sum(held.fileno() >= 0 for held in _open)
+
+
+class Socket(socket.socket):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.family == socket.AF_UNIX:  # asyncio's own wake-up pair
+            return
+        if count() >= LIMIT:
+            self.close()
+            raise OSError(errno.ENFILE, "out of sockets")
+        _open.add(self)
+
+    def bind(self, address: Any) -> None:
+        super().bind(link.call(link.board, "bind", address))
+
+    def listen(self, *backlog: int) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
+        self._bind_unless_bound()
+        super().listen(*backlog)
+
+    def connect(self, address: Any) -> None:
+        super().connect(link.call(link.board, "connect", address))
+
+    def connect_ex(self, address: Any) -> int:
+        return super().connect_ex(link.call(link.board, "connect", address))
+
+    def sendto(self, data: Any, address: Any) -> int:  # pyright: ignore
+        self._bind_unless_bound()
+        return super().sendto(data, link.call(link.board, "connect", address))
+
+    def _bind_unless_bound(self) -> None:
+        if not self.getsockname()[1]:
+            self.bind(("", 0))
+
+
+def _getaddrinfo(host: str, port: int, family: int = 0, type: int = 0, *_: int, **__: int) -> list:
+    address = link.call(link.board, "resolve", (host, port))
+    return [(socket.AF_INET, type or socket.SOCK_STREAM, 0, "", address)]
+
+
+def install() -> None:
+    vars(socket).update(socket=Socket, getaddrinfo=_getaddrinfo)
+    vars(link.board).update(count=count)

@@ -1,0 +1,54 @@
+"""Where the device's sockets may go: loopback, whatever address it names."""
+
+import errno
+import ipaddress
+import re
+import socket
+
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.sim.standins.network import NAME_NOT_FOUND
+
+LOOPBACK = "127.0.0.1"
+DEFAULT_PORT = 8080
+
+
+def require_free(port: int) -> None:
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError as error:
+        problem = "is in use" if error.errno == errno.EADDRINUSE else "is not open to this user"
+        raise UserError(f"port {port} {problem}. Pick another with --port or PORT=.") from error
+
+
+def resolve(host: str, port: int) -> tuple[str, int]:
+    """Look a name up without asking DNS."""
+    try:
+        aliases = {"": "0.0.0.0", "localhost": LOOPBACK}
+        return str(ipaddress.IPv4Address(aliases.get(host, host))), port
+    except ValueError:
+        raise OSError(NAME_NOT_FOUND) from None
+
+
+def connect(host: str, port: int) -> tuple[str, int]:
+    if not ipaddress.IPv4Address(resolve(host, port)[0]).is_loopback:
+        raise OSError(errno.EHOSTUNREACH)
+    return resolve(host, port)
+
+
+class Forwarding:
+    """Moves the first port that the device binds to one that the user may open."""
+
+    def __init__(self, chosen: int | None) -> None:
+        self._chosen = chosen
+        self._inside = self._outside = 0
+
+    def bind(self, port: int) -> tuple[str, int]:
+        if port and not self._inside:
+            self._inside = port
+            self._outside = self._chosen or (port if port >= 1024 else DEFAULT_PORT)
+        return LOOPBACK, self._outside if port == self._inside else port
+
+    def correct(self, output: bytes) -> bytes:
+        """Make the URL that the device announces the one that works."""
+        announced = rb"(ready at https?://[\d.]+):%d\b" % self._inside
+        return re.sub(announced, rb"\g<1>:%d" % self._outside, output)

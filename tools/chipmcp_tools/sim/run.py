@@ -1,0 +1,198 @@
+"""One run of the device's program, from a reset to the next."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from chipmcp_tools import toolchain
+from chipmcp_tools.sim import routes
+from chipmcp_tools.sim.board import Board
+from chipmcp_tools.sim.flash import BLOCK, Folder, Image, PowerCut
+from chipmcp_tools.sim.remote import Namespace, Remote
+from chipmcp_tools.sim.serial_port import CTRL_C, SerialPort
+from chipmcp_tools.sim.settings import Settings
+from chipmcp_tools.sim.standins import machine, neopixel, network, sensors, system
+
+MODULES = {
+    "machine": machine.Machine,
+    "neopixel": neopixel.NeoPixelModule,
+    "network": network.Network,
+    "ntptime": network.Ntptime,
+    "dht": sensors.Dht,
+    "onewire": sensors.OneWireModule,
+    "ds18x20": sensors.Ds18x20,
+}
+START = "import sys;(lambda:sys.modules.pop(__import__('setup').__name__).overlay.boot)()(%d)"
+RING_AGAIN_SECONDS = 0.005
+SHUTDOWN_SECONDS = 5
+PROBE = object()
+
+
+class Run:
+    """Starts the process and serves its calls. The public methods below `finish` are the calls
+    that the device makes on `link.board`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        board: Board,
+        flash: Folder | Image,
+        port: SerialPort | None,
+        code: Path,
+    ) -> None:
+        self._settings, self._board, self._flash = settings, board, flash
+        self._port, self._code = port, code
+        self._remote = Remote(self, board)
+        self._forwarding = routes.Forwarding(settings.port)
+        self._process: asyncio.subprocess.Process | None = None
+        self._tasks: list[asyncio.Task] = []
+        self._bell, self._bell_far = socket.socketpair()
+        self._bell.setblocking(False)
+        self._probes: list[asyncio.Future] = []
+        self._started = self._interruptible = self._stopping = self._killed = False
+        self.was_reset = False
+        self.at_repl = self.in_raw_repl = False
+
+    def on_reset(self) -> None:
+        self.was_reset = True
+        self.kill()
+
+    def kill(self) -> None:
+        self._killed = True
+        for task in self._tasks:
+            task.cancel()
+        if self._process and self._process.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                # Not Process.kill(), which can reap the child behind asyncio's back.
+                os.kill(self._process.pid, signal.SIGKILL)
+
+    def stop(self) -> None:
+        """Let the program shut down, as Ctrl-C on its console would. Asked twice, end it now."""
+        if self._stopping or not self._interruptible:
+            self.kill()
+        self._stopping = True
+        self.press_ctrl_c()
+        asyncio.get_running_loop().call_later(SHUTDOWN_SECONDS, self.kill)
+
+    def press_ctrl_c(self) -> None:
+        self._ring(CTRL_C)
+
+    def probe(self) -> asyncio.Future:
+        """Ask the device for its heap and sockets."""
+        self._probes.append(asyncio.get_running_loop().create_future())
+        self._board.interrupts.append(PROBE)
+        self._board.interrupted.set()
+        return self._probes[-1]
+
+    async def finish(self, raw: bool, on_output: Callable[[bytes], None]) -> None:
+        """Run until the program ends or the board is reset."""
+        near, far = socket.socketpair()
+        reader, writer = await asyncio.open_connection(sock=near, limit=1 << 22)
+        with far, self._bell_far:
+            self._process = await self._spawn(raw, far.fileno(), self._bell_far.fileno())
+        self._tasks = [
+            asyncio.create_task(self._remote.serve(reader, writer)),
+            asyncio.create_task(self._ring_until_answered()),
+        ]
+        if self._killed:
+            self.kill()
+        assert self._process.stdout
+        with self._bell, contextlib.closing(writer):
+            while output := await self._process.stdout.read(1 << 16):
+                on_output(self._forwarding.correct(output))
+            await self._process.wait()
+            for task in self._tasks:
+                task.cancel()
+
+    async def _spawn(self, raw: bool, *pipes: int) -> asyncio.subprocess.Process:
+        numbers = list(map(str, pipes))
+        if self._settings.runtime == "cpython":
+            module = "chipmcp_tools.sim.oncpython"
+            command = [sys.executable, "-uBm", module, *numbers, str(self._settings.heap)]
+        else:
+            heap = f"heapsize={self._settings.heap}"
+            command = [str(toolchain.micropython()), "-X", heap, "-c", START % raw, *numbers]
+        return await asyncio.create_subprocess_exec(
+            *command,
+            cwd=self._flash.path if isinstance(self._flash, Folder) else self._code,
+            env=os.environ | {"MICROPYPATH": f".frozen:{self._code}"},
+            stdin=self._port.ring if self._port else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=pipes,
+            start_new_session=True,  # the terminal's Ctrl-C is ours to pass on
+        )
+
+    def _ring(self, note: int) -> None:
+        with contextlib.suppress(OSError):
+            self._bell.send(bytes([note]))
+
+    async def _ring_until_answered(self) -> None:
+        # A ring is missed if it comes just before the device blocks, or finds its heap full.
+        while True:
+            self._board.interrupted.clear()
+            waiting = self._board.interrupts and self._started
+            if waiting and self._board.irq_enabled:
+                self._ring(0)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(RING_AGAIN_SECONDS if waiting else None):
+                    await self._board.interrupted.wait()
+
+    def setup(self) -> tuple:
+        chip = system.System(self._board)
+        modules: dict[str, Any] = {name: kind(self._board) for name, kind in MODULES.items()}
+        modules["esp32"] = Namespace("esp32", chip.esp32())
+        image = str(self._flash.path) if isinstance(self._flash, Image) else None
+        return modules, image, self._settings.wrap_in_ms, chip.uname, chip.implementation()
+
+    def kbd_intr(self, character: int) -> None:
+        self._started, self._interruptible = True, character >= 0
+        self._board.interrupted.set()
+        if self._port:
+            self._port.set_interrupt(character, self.press_ctrl_c)
+
+    def repl(self) -> str:
+        """Where the REPL's code is. With no serial port to serve it on, the run is over."""
+        self.at_repl = bool(self._port)
+        if self._stopping or not self._port:
+            self.kill()
+        return str(self._code)
+
+    def soft_reset(self, raw: int) -> None:
+        self.in_raw_repl = bool(raw)
+        self._board.reset("soft")
+
+    def next(self) -> int | None:
+        if not (self._board.interrupts and self._board.irq_enabled):
+            return None
+        source = self._board.interrupts.popleft()
+        self._board.interrupted.set()
+        return 0 if source is PROBE else self._remote.ref(source)
+
+    def report(self, heap: int, free: int, sockets: int) -> None:
+        while self._probes:
+            if not (probe := self._probes.pop()).done():
+                probe.set_result({"heap": heap, "free": free, "sockets": sockets})
+
+    resolve, connect = staticmethod(routes.resolve), staticmethod(routes.connect)
+
+    def bind(self, host: str, port: int) -> tuple[str, int]:
+        return self._forwarding.bind(port)
+
+    def program(self, block: int, offset: int, data: bytes) -> None:
+        assert isinstance(self._flash, Image)
+        try:
+            self._flash.write(block, offset, data)
+        except PowerCut:
+            self._board.record("cut")
+            self._board.reset("power")
+
+    def erase(self, block: int) -> None:
+        self.program(block, 0, b"\xff" * BLOCK)

@@ -1,0 +1,179 @@
+"""Builds the board, then boots it again after every reset until the user stops it."""
+
+import asyncio
+import contextlib
+import os
+import re
+import signal
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TextIO
+
+from chipmcp_tools import bytecode, toolchain
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.sim import controls, project, routes
+from chipmcp_tools.sim.board import Board
+from chipmcp_tools.sim.display import Display, curl_line
+from chipmcp_tools.sim.flash import Folder, Image
+from chipmcp_tools.sim.run import Run
+from chipmcp_tools.sim.serial_port import SerialPort
+from chipmcp_tools.sim.settings import Settings
+from chipmcp_tools.sim.standins.ssd1306 import Ssd1306
+
+ONCHIP = Path(__file__).parent / "onchip"
+STATS_SECONDS = 20
+
+
+def simulate(settings: Settings) -> None:
+    if settings.port:
+        routes.require_free(settings.port)
+    with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="chipmcp-")))
+        try:
+            log = settings.events and stack.enter_context(settings.events.open("w"))
+            simulator = Simulator(settings, scratch, log)
+        except OSError as error:
+            raise UserError(f"cannot use {error.filename}: {error.strerror}.") from error
+        asyncio.run(simulator.run())
+
+
+class Simulator:
+    def __init__(self, settings: Settings, scratch: Path, log: TextIO | None) -> None:
+        self._settings, self._code = settings, scratch / "onchip"
+        self._display = Display(log)
+        self._port: SerialPort | None = None
+        self._run: Run | None = None
+        self._config = None
+        self._stopping = self._introduced = False
+        if settings.runtime == "micropython":
+            self._prepare_micropython()
+
+        chip, files, names = settings.chip or "esp32", {}, {}
+        address, screen_pins = project.SCREEN_ADDRESS, None
+        if not settings.serial:
+            chip, self._config = project.load(settings.project, settings.chip)
+            files = project.board_files(self._config, settings)
+            names = project.pin_names(self._config)
+            screen = self._config["pins"]["screen"]
+            address = screen and screen["address"]
+            screen_pins = screen and (screen["sda"], screen["scl"])
+
+        # A tool that resets a board reopens the port afterwards, and needs time to do it.
+        join_seconds = 1.0 if settings.serial else 0.0
+        self._board = Board(chip, settings.runtime, join_seconds, self._display.event)
+        if address:
+            self._board.i2c[address] = Ssd1306(self._board, screen_pins)
+        folder = settings.state or scratch / "board"
+        self._flash = Image(settings.flash) if settings.flash else Folder(folder)
+        self._flash.install(files)
+        self._controls = controls.Controls(self._board, self._flash, names)
+        self._display.pin_names = {pin: name for name, pin in names.items()}
+
+    def _prepare_micropython(self) -> None:
+        try:
+            toolchain.micropython()
+        except UserError as error:
+            raise UserError(f"{error} Or do without it: --runtime cpython.") from error
+        sources = ONCHIP.glob("[a-z]*.py")
+        code = {f"{path.stem}.mpy": bytecode.compile_file(path, path.name) for path in sources}
+        bytecode.write_files(code, self._code)
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                loop.add_signal_handler(number, self._stop)
+        for line in self._settings.controls:
+            self._controls.obey(line)
+        lines: asyncio.Queue[str] = asyncio.Queue()
+        _read_terminal(lambda line: loop.call_soon_threadsafe(lines.put_nowait, line))
+        helpers = [asyncio.create_task(self._obey(lines))]
+        self._display.say(self._heading())
+        if self._settings.serial:
+            self._port = SerialPort(lambda count: self._board.record("overflow", dropped=count))
+            helpers.append(asyncio.create_task(self._port.run()))
+            self._display.say(f"Serial port: {self._port.path}")
+        while not self._stopping:
+            await self._boot()
+
+    def _heading(self) -> str:
+        runtime = "CPython"
+        if self._settings.runtime == "micropython":
+            heap = self._settings.heap // 1024
+            runtime = f"MicroPython {toolchain.MICROPYTHON_VERSION} with a {heap}k heap"
+        name = self._board.chip.name
+        return f"Simulating an {name} on {runtime}. Type help for the controls, Ctrl-C to stop."
+
+    async def _boot(self) -> None:
+        soft = self._board.reset_cause == "soft"
+        raw = bool(self._run and self._run.in_raw_repl)
+        if self._port:
+            self._port.reset(soft)
+            self._port.send(b"MPY: soft reboot\n" if soft else _boot_noise(self._board))
+        self._board.record("boot", cause=self._board.reset_cause)
+        self._run = Run(self._settings, self._board, self._flash, self._port, self._code)
+        self._board.on_reset = self._run.on_reset
+        await self._run.finish(raw, self._on_output)
+        self._display.end_console()
+        if not (self._run.was_reset or self._stopping):
+            raise UserError("the device's program has stopped. Its last words are above.")
+
+    def _on_output(self, output: bytes) -> None:
+        if self._port:
+            self._port.send(output)
+            if self._run and self._run.at_repl:  # a tool's traffic is no use to a reader
+                return
+        ready = re.search(rb"ready at (http\S+)", self._display.console(output))
+        if ready and self._config and not self._introduced:
+            self._introduced = True
+            has_token, builtin_tools = bool(self._settings.token), self._config["builtin_tools"]
+            self._display.say("\nTry it from another terminal:\n")
+            self._display.say(f"  {curl_line(ready[1].decode(), has_token, builtin_tools)}\n")
+
+    def _stop(self) -> None:
+        self._stopping = True
+        if self._run:
+            self._run.stop()
+
+    async def _obey(self, lines: asyncio.Queue[str]) -> None:
+        while True:
+            line, error = (await lines.get()).strip(), None
+            try:
+                if line.lower() in ("help", "?"):
+                    self._display.say(controls.HELP)
+                elif line.lower() == "stats":
+                    await self._stats()
+                elif line:
+                    self._controls.obey(line)
+            except UserError as refusal:
+                error = str(refusal)
+            self._board.record("control", line=line, error=error)
+
+    async def _stats(self) -> None:
+        assert self._run
+        try:
+            figures = await asyncio.wait_for(self._run.probe(), STATS_SECONDS)
+        except TimeoutError:
+            raise UserError("the device did not answer.") from None
+        writes = self._flash.writes if isinstance(self._flash, Image) else None
+        self._board.record("stats", **figures, flash_writes=writes)
+
+
+def _boot_noise(board: Board) -> bytes:
+    """A chip's boot loader talks first, and its first bytes are seldom text."""
+    return b"\xfe\x00\xf8\nrst: %b\n" % board.reset_cause.encode()
+
+
+def _read_terminal(on_line: Callable[[str], object]) -> None:
+    def read() -> None:
+        pending = b""
+        with contextlib.suppress(OSError, RuntimeError):  # no terminal, or the loop has closed
+            while typed := os.read(0, 4096):
+                *lines, pending = (pending + typed).split(b"\n")
+                for line in lines:
+                    on_line(line.decode("utf-8-sig", errors="replace"))
+
+    signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # or `make run &` would be suspended
+    threading.Thread(target=read, daemon=True).start()

@@ -1,0 +1,58 @@
+"""What the stand-ins share. The device sees their public names and nothing else."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from chipmcp_tools.sim.board import Board
+
+ABSENT: Any = object()
+
+
+class StandIn:
+    """An object that the device constructs. The board goes ahead of the device's arguments."""
+
+    def __init__(self, board: "Board", unit: Hashable = None) -> None:
+        self._board = board
+        # Two objects for one unit, such as Pin(4) twice, are one object to the device.
+        self._identity = (type(self), id(self) if unit is None else unit)
+
+
+class Module:
+    def __init__(self, board: "Board") -> None:
+        self._board = board
+
+
+class Callback:
+    """A function that stays on the device, which runs it when its owner interrupts."""
+
+
+@dataclass
+class Slow:
+    """A result or an exception that the device gets after blocking for a while."""
+
+    seconds: float
+    outcome: Any = None
+
+
+def integer(value: Any) -> int:
+    if not isinstance(value, int):
+        raise TypeError(f"can't convert {type(value).__name__} to int")
+    if not -(2**31) <= value < 2**31:
+        raise OverflowError("overflow converting long int to machine word")
+    return int(value)
+
+
+def buffer(value: Any) -> bytearray:
+    if isinstance(value, str):
+        return bytearray(value.encode())
+    if not isinstance(value, bytearray):
+        raise TypeError("object with buffer protocol required")
+    return value
+
+
+def text(value: Any) -> bytes:
+    if not isinstance(value, str | bytearray):
+        raise TypeError(f"can't convert '{type(value).__name__}' object to str implicitly")
+    return bytes(buffer(value))

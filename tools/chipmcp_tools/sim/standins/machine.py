@@ -1,0 +1,68 @@
+"""The `machine` module."""
+
+import datetime
+from typing import TYPE_CHECKING, Any
+
+from chipmcp_tools.sim.standins import adc, i2c, pin, pwm, timers
+from chipmcp_tools.sim.standins.base import ABSENT, Module, StandIn, buffer, integer
+
+if TYPE_CHECKING:
+    from chipmcp_tools.sim.board import Board
+
+RESET_CAUSES = {"power": 1, "hard": 2, "watchdog": 3, "soft": 5}
+MAC = bytes.fromhex("02c41b00beef")
+
+
+class RTC(StandIn):
+    def __init__(self, board: "Board", /) -> None:
+        super().__init__(board, 0)
+
+    def memory(self, data: Any = ABSENT, /) -> bytes | None:
+        if data is ABSENT:
+            return self._board.rtc_memory
+        if len(buffer(data)) > 2048:
+            raise ValueError("buffer too long")
+        self._board.rtc_memory = bytes(buffer(data))
+        return None
+
+    def datetime(self) -> tuple[int, ...]:
+        now = datetime.datetime.now(datetime.UTC)
+        return (*now.timetuple()[:3], now.weekday(), *now.timetuple()[3:6], now.microsecond)
+
+
+class Machine(Module):
+    ADC, I2C, SoftI2C, Pin, PWM = adc.ADC, i2c.I2C, i2c.SoftI2C, pin.Pin, pwm.PWM
+    RTC, Timer, WDT = RTC, timers.Timer, timers.WDT
+    PWRON_RESET, HARD_RESET, WDT_RESET, DEEPSLEEP_RESET, SOFT_RESET = range(1, 6)
+    _mhz = 160
+
+    def reset(self) -> None:
+        self._board.reset("hard")
+
+    def soft_reset(self) -> SystemExit:
+        return SystemExit()  # raised on the device, like every exception that is returned
+
+    def reset_cause(self) -> int:
+        return RESET_CAUSES[self._board.reset_cause]
+
+    def unique_id(self) -> bytes:
+        return MAC
+
+    def freq(self, hertz: Any = ABSENT, /) -> int | None:
+        if hertz is ABSENT:
+            return self._mhz * 1_000_000
+        allowed = [mhz for mhz in (20, 40, 80, 160, 240) if mhz <= self._board.peripherals.top_mhz]
+        if integer(hertz) // 1_000_000 not in allowed:
+            raise ValueError("frequency must be " + ", ".join(f"{mhz}MHz" for mhz in allowed))
+        self._mhz = hertz // 1_000_000
+        return None
+
+    def idle(self) -> None:
+        """Returns at once, as on a chip that has nothing else to do."""
+
+    def disable_irq(self) -> int:
+        state, self._board.irq_enabled = self._board.irq_enabled, False
+        return int(state)
+
+    def enable_irq(self, state: Any, /) -> None:
+        self._board.irq_enabled = bool(integer(state))
