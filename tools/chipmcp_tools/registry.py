@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,6 +13,7 @@ from filelock import FileLock
 from platformdirs import user_config_path
 
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.private import write_private
 
 FORMAT = 1
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}")
@@ -100,11 +100,4 @@ def _save(boards: dict[str, Board]) -> None:
         board.name: {key: value for key, value in asdict(board).items() if value and key != "name"}
         for board in boards.values()
     }
-    with tempfile.TemporaryDirectory(dir=path().parent) as folder:
-        draft = Path(folder, path().name)
-        draft.touch(0o600)
-        with draft.open("w") as file:
-            json.dump({"format": FORMAT, "boards": entries}, file, indent=2)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path())
+    write_private(path(), json.dumps({"format": FORMAT, "boards": entries}, indent=2))

@@ -1,0 +1,104 @@
+"""`chipmcp boards`: the boards and local servers that the other commands know by name."""
+
+import json
+import os
+import shutil
+import ssl
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chipmcp_tools import registry
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.gateway import options, targets
+from chipmcp_tools.registry import Board
+
+app = typer.Typer()
+boards = typer.Typer(no_args_is_help=True)
+app.add_typer(boards, name="boards", help="Register boards and local MCP servers by name.")
+
+
+@boards.command()
+def add(
+    name: Annotated[str, typer.Argument(help="Also the prefix of its tools in the gateway.")],
+    where: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="URL_OR_PORT | -- COMMAND...",
+            help="A URL, a serial port, or the command that starts a stdio server.",
+        ),
+    ],
+    token: options.Token = None,
+    certificate: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="A PEM file to trust for https."),
+    ] = None,
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A variable for the command.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a board of that name.")] = False,
+) -> None:
+    """Register a board, or a local stdio server."""
+    if not force and registry.known_as(name, registry.load()):
+        raise UserError(f"{name} is registered already. Add --force to replace it.")
+    if len(where) > 1 or shutil.which(where[0]):
+        board = _local_server(name, where, env or [])
+    else:
+        board = replace(targets.with_default_token(targets.at(where[0], token)), name=name)
+    if certificate:
+        board = replace(board, certificate=_pem(certificate))
+    registry.add(board)
+    print(f"Registered {name}: {targets.address_of(board)}")
+
+
+@boards.command("list")
+def list_boards(as_json: options.AsJson = False) -> None:
+    """Show what is registered. Tokens are never shown."""
+    rows = [
+        {
+            "name": board.name,
+            "kind": "http" if board.url else "serial" if board.port else "stdio",
+            "address": targets.address_of(board),
+            "has_token": bool(board.token),
+        }
+        for board in registry.load().values()
+    ]
+    if as_json:
+        print(json.dumps(rows))
+    elif not rows:
+        print("No boards yet. `chipmcp deploy` or `chipmcp boards add NAME URL` registers one.")
+    else:
+        width = max(len(row["name"]) for row in rows)
+        for row in rows:
+            note = "  (with a token)" if row["has_token"] else ""
+            print(f"{row['name']:{width}}  {row['kind']:6}  {row['address']}{note}")
+
+
+@boards.command()
+def remove(name: str) -> None:
+    """Forget a board and its token. The board itself is not touched."""
+    registry.remove(name)
+    print(f"Removed {name}")
+
+
+def _local_server(name: str, command: list[str], env: list[str]) -> Board:
+    """A desktop client starts the gateway in another folder and with a bare PATH, so pin both."""
+    if not (program := shutil.which(command[0])):
+        raise UserError("give one address, or after -- a command that is installed")
+    if not all("=" in pair for pair in env):
+        raise UserError("write --env as KEY=VALUE")
+    variables = {"PATH": os.environ.get("PATH", os.defpath)}
+    variables |= {key: value for key, _, value in (pair.partition("=") for pair in env)}
+    command = [os.path.abspath(program), *command[1:]]
+    return Board(name, command=command, folder=os.getcwd(), env=variables)
+
+
+def _pem(path: Path) -> str:
+    try:
+        text = path.read_text("utf-8-sig")
+        ssl.create_default_context(cadata=text)
+    except (ValueError, TypeError, ssl.SSLError):
+        raise UserError(f"{path} holds no PEM certificate") from None
+    return text

@@ -1,0 +1,63 @@
+"""`chipmcp e2e`: checks a board, or the simulator, from end to end."""
+
+import asyncio
+import contextlib
+import signal
+import sys
+import tempfile
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.gateway import options, targets
+
+app = typer.Typer()
+
+DEFAULT_PATH = "/mcp_server"
+
+
+@app.command()
+def e2e(
+    host: Annotated[str, typer.Argument(help="HOST[:PORT], a URL or a registered name.")],
+    endpoint: Annotated[str | None, typer.Argument(help="The path. Default: mcp_server")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Count warnings as failures.")] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="Show every request, reply and event.")
+    ] = False,
+    keep_log: Annotated[
+        bool, typer.Option("--keep-log", help="Save every request, reply and event to a file.")
+    ] = False,
+    token: options.Token = None,
+) -> None:
+    """Check everything that a board promises, and put its settings back."""
+    from chipmcp_tools.e2e.run import Check
+
+    board = targets.find(host, token, DEFAULT_PATH)
+    if not board.url:
+        raise UserError("e2e checks a board's HTTP side. Give its address on the network.")
+    paths = [urlsplit(board.url).path]
+    if endpoint:
+        paths = ["/" + endpoint.strip("/")]
+    elif paths == [DEFAULT_PATH]:
+        paths.append("/mcp")  # every board has it, whatever its own path is
+
+    with contextlib.ExitStack() as stack:
+        outputs = [sys.stderr] if verbose else []
+        if keep_log:
+            log = tempfile.NamedTemporaryFile(
+                "w", encoding="utf-8", prefix="chipmcp-e2e-", suffix=".log", delete=False
+            )
+            outputs.append(stack.enter_context(log).file)
+            stack.callback(print, f"The log is in {log.name}")
+
+        def transcript(line: str) -> None:
+            for output in outputs:
+                print(line, file=output)
+
+        # Like Ctrl-C, being told to end must still put the settings back.
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        check = Check(board, strict, transcript)
+        passed = asyncio.run(check.run([path.removesuffix("_sse") for path in paths]))
+    raise typer.Exit(0 if passed else 1)

@@ -1,0 +1,95 @@
+"""Values that a person types, read as the JSON that a schema asks for."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import typer
+
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.gateway.caller import Json
+
+
+def parse(pairs: Sequence[str], schema: Json) -> Json:
+    """Read `key=value` words. A board ignores unknown keys, so a misspelt one is refused here."""
+    properties = schema.get("properties", {})
+    is_open = schema.get("additionalProperties") or "properties" not in schema
+    values = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not (key and equals):
+            raise UserError(f"write an argument as key=value, not {pair!r}")
+        if key not in properties:
+            key = next((known for known in properties if known.lower() == key.lower()), key)
+        if key not in properties and not is_open:
+            raise UserError(
+                f"no argument is named {key}. It takes: {', '.join(properties) or 'none'}"
+            )
+        if key in values:
+            raise UserError(f"{key} is given twice")
+        values[key] = typed(text, properties.get(key))
+    return values
+
+
+def typed(text: str, schema: Any) -> Any:
+    """Text stays text where the schema allows it. Elsewhere it is JSON, if it reads as JSON."""
+    types = _types(schema)
+    if "string" in types:
+        return text
+    try:
+        value = json.loads(text.lower() if "boolean" in types else text)
+        json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        return text  # the board says what it wanted
+    return value
+
+
+def describe(schema: Json) -> Iterator[str]:
+    for name, field in schema.get("properties", {}).items():
+        field = field if isinstance(field, dict) else {}
+        optional = "" if name in schema.get("required", ()) else " (optional)"
+        yield f"{name}={_shape(field)}{optional}  {field.get('description', '')}".rstrip()
+
+
+def prompt(schema: Json) -> Json | None:
+    """Fill in a form at the terminal. None means that the user declined."""
+    fields = schema.get("properties", {})
+    if not fields:
+        return {} if typer.confirm("Go ahead?", err=True) else None
+    content = {}
+    for name, field in fields.items():
+        if field.get("type") == "boolean":
+            content[name] = typer.confirm(name, err=True)
+        elif text := typer.prompt(f"{name} {_shape(field)}", "", show_default=False, err=True):
+            content[name] = typed(text, field)
+        elif name in schema.get("required", ()):
+            return None
+    return content
+
+
+def agree(schema: Json) -> Json | None:
+    """Say yes to a form. None if it needs more than a yes and its own defaults."""
+    content = {
+        name: True if field.get("type") == "boolean" else field["default"]
+        for name, field in schema.get("properties", {}).items()
+        if field.get("type") == "boolean" or "default" in field
+    }
+    return content if content.keys() >= set(schema.get("required", ())) else None
+
+
+def _types(schema: Any) -> list[str]:
+    if not isinstance(schema, dict):
+        return []
+    declared = schema.get("type", [])
+    inner = [name for choice in schema.get("anyOf", ()) for name in _types(choice)]
+    return ([declared] if isinstance(declared, str) else declared) + inner
+
+
+def _shape(field: Json) -> str:
+    if "enum" in field:
+        return "|".join(map(str, field["enum"]))
+    if "minimum" in field and "maximum" in field:
+        return f"{field['minimum']}..{field['maximum']}"
+    if "properties" in field:
+        return "{" + ",".join(f'"{name}":...' for name in field["properties"]) + "}"
+    return f"<{'|'.join(_types(field)) or 'any'}>"

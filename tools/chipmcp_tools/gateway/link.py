@@ -1,0 +1,194 @@
+"""One live connection to one board, in whichever protocol era it speaks. Nothing is sent twice."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import AsyncIterator, Awaitable, Callable, Set
+from contextvars import ContextVar
+from importlib.metadata import version
+from typing import Any, get_args
+
+import anyio
+from anyio.abc import TaskGroup, TaskStatus
+from mcp import Client, types
+from mcp.client.subscriptions import SubscriptionLost
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.shared.subscriptions import ServerEvent, event_from_wire
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import TypeAdapter
+
+from chipmcp_tools.gateway.caller import CAPABILITY_FOR, Caller, Json, as_json
+from chipmcp_tools.gateway.failures import is_busy, never_ran
+from chipmcp_tools.gateway.transport import open_streams
+from chipmcp_tools.registry import Board
+
+VERSION = version("chipmcp")
+LOG_LEVELS = get_args(types.LoggingLevel)
+MOST_PAGES = 1000
+LISTINGS = {  # the key in a result: the capability that offers it, and the SDK's method
+    "tools": ("tools", Client.list_tools),
+    "prompts": ("prompts", Client.list_prompts),
+    "resources": ("resources", Client.list_resources),
+    "resourceTemplates": ("resources", Client.list_resource_templates),
+}
+
+_RAW: Any = TypeAdapter(Json)
+# Over HTTP, the SDK runs what a request's stream brings in that request's context.
+_caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
+
+
+class Link:
+    _tasks: TaskGroup
+
+    def __init__(self, board: Board, on_event: Callable[[ServerEvent], None]) -> None:
+        self._on_event = on_event
+        self._callers: list[Caller] = []
+        self._watched: Set[str] | None = None
+        self._stream = anyio.CancelScope()
+        self._watching = asyncio.Lock()
+        self.doubted = asyncio.Event()  # set on any sign that the board may have gone
+        self.client = Client(
+            open_streams(board),
+            client_info=types.Implementation(name="chipmcp", version=VERSION),
+            elicitation_callback=functools.partial(self._ask, "elicitation/create"),
+            sampling_callback=functools.partial(self._ask, "sampling/createMessage"),
+            list_roots_callback=functools.partial(self._ask, "roots/list"),
+            logging_callback=self._log,
+            message_handler=self._notified,
+            middleware=[self._speak_for_caller],
+        )
+
+    @contextlib.asynccontextmanager
+    async def open(self) -> AsyncIterator["Link"]:
+        async with self.client, anyio.create_task_group() as self._tasks:
+            if not self.is_modern and self.client.server_capabilities.logging:
+                with contextlib.suppress(MCPError):
+                    await self._send("logging/setLevel", {"level": "debug"})
+            yield self
+            self._tasks.cancel_scope.cancel()
+
+    @property
+    def is_modern(self) -> bool:
+        return self.client.protocol_version in MODERN_PROTOCOL_VERSIONS
+
+    @property
+    def is_watching(self) -> bool:
+        return self._watched is not None
+
+    async def request(self, method: str, params: Json, caller: Caller) -> Json:
+        self._callers.append(caller)
+        previous = _caller.set(caller)
+        try:
+            return await self._send(method, params, caller.progress)
+        finally:
+            _caller.reset(previous)
+            self._callers.remove(caller)
+
+    async def listing(self, kind: str) -> list[Json]:
+        capability, fetch = LISTINGS[kind]
+        if getattr(self.client.server_capabilities, capability) is None:
+            return []
+        entries, cursor = [], None
+        for _ in range(MOST_PAGES):
+            try:
+                page = as_json(await fetch(self.client, cursor=cursor))
+            except MCPError as error:
+                if error.code == types.METHOD_NOT_FOUND:
+                    return []
+                raise
+            entries += page[kind]
+            if not (cursor := page.get("nextCursor")):
+                return entries
+        raise MCPError(types.INTERNAL_ERROR, f"its list of {kind} never ends")
+
+    async def probe(self) -> None:
+        """Return once the board shows any sign of life."""
+        while True:
+            try:
+                await self._send("server/discover" if self.is_modern else "ping", {})
+                return
+            except SessionNotFoundError:
+                raise
+            except ConnectionClosedError as error:
+                if is_busy(error):
+                    return
+                if never_ran(error):
+                    raise
+                await anyio.sleep(0.2)  # that connection was stale, or was shed
+            except MCPError:
+                return
+
+    async def watch(self, uris: Set[str]) -> None:
+        """Hear of changes to the listings, and to exactly those resources that `uris` holds."""
+        async with self._watching:
+            wanted, had = frozenset(uris), self._watched
+            if wanted == had:
+                return
+            if self.is_modern:
+                # The new stream opens before the old one closes, so that no change is missed.
+                stream = await self._tasks.start(self._listen, wanted)
+                self._stream.cancel()
+                self._stream = stream
+            elif (offer := self.client.server_capabilities.resources) and offer.subscribe:
+                for uri in wanted ^ (had or set()):
+                    verb = "subscribe" if uri in wanted else "unsubscribe"
+                    await self._send(f"resources/{verb}", {"uri": uri})
+            self._watched = wanted
+
+    async def _listen(self, uris: Set[str], task_status: TaskStatus[anyio.CancelScope]) -> None:
+        with anyio.CancelScope() as scope:
+            async with self.client.listen(
+                tools_list_changed=True,
+                prompts_list_changed=True,
+                resources_list_changed=True,
+                resource_subscriptions=sorted(uris),
+            ) as events:
+                task_status.started(scope)
+                with contextlib.suppress(SubscriptionLost):
+                    async for event in events:
+                        self._on_event(event)
+            self._watched = None
+            self.doubted.set()
+
+    def _send(self, method: str, params: Json, progress: Any = None) -> Awaitable[Json]:
+        request = types.Request[Any, str](method=method, params=params)
+        return self.client.session.send_request(request, _RAW, progress_callback=progress)
+
+    async def _speak_for_caller(self, message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
+        """Show the board the caller's own name and capabilities, so that its guards hold."""
+        if (caller := _caller.get()) and self.is_modern:
+            message = message.with_meta(
+                {
+                    types.CLIENT_INFO_META_KEY: {"name": caller.name, "version": VERSION},
+                    types.CLIENT_CAPABILITIES_META_KEY: caller.capabilities,
+                    types.LOG_LEVEL_META_KEY: caller.log_level,
+                }
+            )
+        return await send(message)
+
+    def _likely_caller(self) -> Caller | None:
+        """A pipe does not say which call a message belongs to. Never guess between two clients."""
+        if caller := _caller.get():
+            return caller
+        if len({caller.identity for caller in self._callers}) == 1:
+            return self._callers[-1]
+        return None
+
+    async def _ask(self, method: str, context: object, params: Any = None) -> Any:
+        caller, capability = self._likely_caller(), CAPABILITY_FOR[method]
+        if not caller:
+            raise MCPError(types.INVALID_REQUEST, "The gateway cannot tell which client to ask")
+        if not caller.ask or capability not in caller.capabilities:
+            raise MCPError(types.INVALID_REQUEST, f"The client does not offer {capability}")
+        return await caller.ask({"method": method, "params": as_json(params) if params else {}})
+
+    async def _log(self, params: types.LoggingMessageNotificationParams) -> None:
+        caller = self._likely_caller()
+        if caller and caller.log and caller.log_level:
+            if LOG_LEVELS.index(params.level) >= LOG_LEVELS.index(caller.log_level):
+                await caller.log(as_json(params))
+
+    async def _notified(self, message: types.ServerNotification | Exception) -> None:
+        if not isinstance(message, Exception) and not self.is_modern:
+            if event := event_from_wire(message.method, as_json(message).get("params")):
+                self._on_event(event)

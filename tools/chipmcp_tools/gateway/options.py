@@ -1,0 +1,25 @@
+"""The command-line options that every command which talks to boards shares."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+TIMEOUT_SECONDS = 8.0
+
+Token = Annotated[
+    str | None,
+    typer.Option(help="The board's token. A registered board needs none. Or set CHIPMCP_TOKEN."),
+]
+Timeout = Annotated[
+    float, typer.Option(min=0.1, help="Seconds without a sign of life until a board is offline.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+def log_to_stderr(*, outages: bool) -> None:
+    """The SDK's client logs failures that we already explain, and could quote a URL's secrets."""
+    logging.basicConfig(format="chipmcp: %(message)s", level=logging.ERROR)
+    logging.getLogger("chipmcp").setLevel(logging.INFO if outages else logging.WARNING)
+    for name in ("client", "mcp.client", "uvicorn"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -1,0 +1,97 @@
+"""Turns what a user types (a name, an address or a serial port) into a board."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from urllib.parse import unquote, urlsplit
+
+from chipmcp_tools import registry
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.registry import Board
+
+SERIAL_PORT = re.compile(r"/|\\\\|COM\d+$|(socket|rfc2217)://", re.IGNORECASE)
+NAMED = re.compile(rf"({registry.NAME.pattern})=(.+)")
+
+
+def choose(words: Sequence[str], token: str | None) -> list[Board]:
+    """The boards named, or else all that are registered."""
+    boards = [find(word, token) for word in words] or list(registry.load().values())
+    if token and not words:
+        if len(boards) > 1:
+            raise UserError("--token is for one board: name the board that it belongs to")
+        boards = [replace(board, token=_clean(token)) for board in boards]
+    if not boards:
+        raise UserError(
+            "no boards are registered. Name one by its URL, or run `chipmcp boards add NAME URL`."
+        )
+    return [board for index, board in enumerate(boards) if board not in boards[:index]]
+
+
+def find(word: str, token: str | None, path: str = "/mcp") -> Board:
+    """A registered board, or one at an address. `NAME=ADDRESS` names it."""
+    if named := NAMED.fullmatch(word):
+        return replace(find(named[2], token, path), name=named[1])
+    registered = registry.load()
+    if name := registry.known_as(word, registered):
+        board = registered[name]
+        return replace(board, token=_clean(token)) if token and board.url else board
+    board = at(word, token, path)
+    for known in registered.values():
+        if _place(known) == _place(board):
+            return replace(known, url=board.url, token=board.token or known.token)
+    return with_default_token(board)
+
+
+def with_default_token(board: Board) -> Board:
+    if board.token or not board.url:
+        return board
+    return replace(board, token=_clean(os.environ.get("CHIPMCP_TOKEN")))
+
+
+def at(address: str, token: str | None, path: str = "/mcp") -> Board:
+    """A board named after its address: a URL, HOST[:PORT], a local TCP port or a serial port."""
+    address = address.strip()
+    if SERIAL_PORT.match(address):
+        return Board(_name_from(address.rpartition("/")[2]), port=address)
+    if address.isdigit():
+        address = f"127.0.0.1:{address}"
+    try:
+        url = urlsplit(address if "://" in address else f"http://{address}")
+        if url.scheme not in ("http", "https") or not url.hostname or re.search(r"\s", address):
+            raise ValueError
+        name = _name_from(f"{url.hostname.removesuffix('.local')}-{url.port or ''}")
+    except ValueError:
+        # The address is not repeated, as it may hold a token.
+        raise UserError(
+            "that is not an address. Give a registered name, a URL such as "
+            "http://lamp.local/mcp, or a serial port such as /dev/ttyUSB0."
+        ) from None
+    token = _clean(unquote(url.password or url.username or "") or token)
+    url = url._replace(netloc=url.netloc.rpartition("@")[2], fragment="")
+    if url.path in ("", "/"):
+        url = url._replace(path=path)
+    return Board(name, url=url.geturl(), token=token)
+
+
+def address_of(board: Board) -> str:
+    """Where a board is, fit to print. A URL's query can hold a secret."""
+    if board.url:
+        url = urlsplit(board.url)
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+    return board.port or " ".join(board.command or ())
+
+
+def _clean(token: str | None) -> str | None:
+    token = (token or "").strip()
+    if not token.isprintable():
+        raise UserError("the token holds a control character")
+    return token or None
+
+
+def _place(board: Board) -> object:
+    return urlsplit(board.url.lower())[:2] if board.url else board.port
+
+
+def _name_from(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", text)[-63:].strip("-") or "board"
