@@ -10,7 +10,7 @@ import mpy_cross
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.toolchain import CACHE, MICROPYTHON_VERSION
 
-HOST_ONLY = "cpython.py"
+HOST_ONLY = ("cpython.py", "hints.pyi")
 
 
 def compile_file(source: Path, name: str) -> bytes:
@@ -33,7 +33,7 @@ def compile_package(package: Path) -> dict[str, bytes]:
     """Return a package's files by path from its parent: Python as .mpy, the rest as they are."""
     files = {}
     for source in sorted(package.rglob("*")):
-        if source.is_dir() or "__pycache__" in source.parts or source.name == HOST_ONLY:
+        if source.is_dir() or "__pycache__" in source.parts or source.name in HOST_ONLY:
             continue
         name = source.relative_to(package.parent).as_posix()
         if source.suffix == ".py":

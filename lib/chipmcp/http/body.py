@@ -1,0 +1,73 @@
+"""Collects a body, plain or chunked, from bytes however they are split."""
+
+from .head import bad_request, too_large
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..limits import Limits
+
+
+class Body:
+    """Memory grows as bytes arrive, whatever length was announced."""
+
+    def __init__(self, length: "int | None", limits: "Limits") -> None:
+        """A length of None means chunked."""
+        self.limits = limits
+        self.pieces = [b""]
+        self.size = self.remaining = length or 0  # announced so far, and not yet seen of that
+        self.expects = "size" if length is None else None  # the next line: size, end or trailer
+        self.line = b""
+        self.spare = limits.head  # for chunk extensions and trailers
+
+    def feed(self, data: bytes) -> "bytes | None":
+        """Return what follows the body once it is whole, and None until then."""
+        start = 0
+        while True:
+            if self.remaining:
+                piece = data[start : start + self.remaining]
+                self.pieces.append(
+                    self.pieces.pop() + piece if len(self.pieces[-1]) < 512 else piece
+                )
+                start += len(piece)
+                self.remaining -= len(piece)
+                if self.remaining:
+                    return None
+            if not self.expects:
+                return data[start:]
+            end = data.find(b"\n", start) + 1
+            self.line += data[start : end or len(data)]
+            if len(self.line) > self.spare:
+                raise too_large("head", self.limits.head)
+            if not end:
+                return None
+            line, self.line, start = self.line, b"", end
+            if line.find(b"\r") != len(line) - 2 or len(line) < 2:
+                raise bad_request("Malformed chunk")
+            self._take(line[:-2])
+
+    def _take(self, line: bytes) -> None:
+        if self.expects == "trailer":
+            self.spare -= len(line)
+            if not line:
+                self.expects = None
+            elif line.find(b":") < 1:
+                raise bad_request("Malformed trailer")
+        elif self.expects == "end":
+            if line:
+                raise bad_request("A chunk is longer than it said")
+            self.expects = "size"
+        else:
+            digits = line.partition(b";")[0].rstrip(b" \t")
+            if not 0 < len(digits) <= 20 or digits.strip(b"0123456789abcdefABCDEF"):
+                raise bad_request("Malformed chunk size")
+            self.spare -= len(line) - len(digits)
+            self.remaining = int(b"0x" + digits, 16)
+            self.size += self.remaining
+            if self.size > self.limits.body:
+                raise too_large("body", self.limits.body)
+            self.expects = "end" if self.remaining else "trailer"
+
+    def take(self) -> bytes:
+        """What has arrived since the last call."""
+        pieces, self.pieces = self.pieces, [b""]
+        return b"".join(pieces)
