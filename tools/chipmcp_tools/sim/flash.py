@@ -7,10 +7,11 @@ from pathlib import Path
 
 from chipmcp_tools import bytecode, toolchain
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.sim.rom import ONCHIP
 
 BLOCK = 4096
 IMAGE_SIZE = 512 * BLOCK  # what a 4 MB chip has left for files
-IMAGE_TOOL = Path(__file__).parent / "onchip" / "imagetool.py"
+IMAGE_TOOL = ONCHIP / "imagetool.py"
 
 
 class PowerCut(Exception):

@@ -11,8 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from chipmcp_tools import toolchain
-from chipmcp_tools.sim import routes
+from chipmcp_tools.sim import rom, routes
 from chipmcp_tools.sim.board import Board
 from chipmcp_tools.sim.flash import BLOCK, Folder, Image, PowerCut
 from chipmcp_tools.sim.remote import Namespace, Remote
@@ -29,7 +28,6 @@ MODULES = {
     "onewire": sensors.OneWireModule,
     "ds18x20": sensors.Ds18x20,
 }
-START = "import sys;(lambda:sys.modules.pop(__import__('setup').__name__).overlay.boot)()(%d)"
 RING_AGAIN_SECONDS = 0.005
 SHUTDOWN_SECONDS = 5
 PROBE = object()
@@ -58,7 +56,7 @@ class Run:
         self._probes: list[asyncio.Future] = []
         self._started = self._interruptible = self._stopping = self._killed = False
         self.was_reset = False
-        self.at_repl = self.in_raw_repl = False
+        self.in_raw_repl = False
 
     def on_reset(self) -> None:
         self.was_reset = True
@@ -117,12 +115,11 @@ class Run:
             module = "chipmcp_tools.sim.oncpython"
             command = [sys.executable, "-uBm", module, *numbers, str(self._settings.heap)]
         else:
-            heap = f"heapsize={self._settings.heap}"
-            command = [str(toolchain.micropython()), "-X", heap, "-c", START % raw, *numbers]
+            command = rom.command(self._code, self._settings.heap, raw, numbers)
         return await asyncio.create_subprocess_exec(
             *command,
             cwd=self._flash.path if isinstance(self._flash, Folder) else self._code,
-            env=os.environ | {"MICROPYPATH": f".frozen:{self._code}"},
+            env=os.environ | {"MICROPYPATH": str(self._code)},
             stdin=self._port.ring if self._port else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -158,12 +155,10 @@ class Run:
         if self._port:
             self._port.set_interrupt(character, self.press_ctrl_c)
 
-    def repl(self) -> str:
-        """Where the REPL's code is. With no serial port to serve it on, the run is over."""
-        self.at_repl = bool(self._port)
+    def repl(self) -> None:
+        """main.py has ended. With no serial port to serve a REPL on, so has the run."""
         if self._stopping or not self._port:
             self.kill()
-        return str(self._code)
 
     def soft_reset(self, raw: int) -> None:
         self.in_raw_repl = bool(raw)

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
 
-from chipmcp_tools import bytecode, toolchain
+from chipmcp_tools import toolchain
 from chipmcp_tools.errors import UserError
-from chipmcp_tools.sim import controls, project, routes
+from chipmcp_tools.sim import controls, project, rom, routes
 from chipmcp_tools.sim.board import Board
 from chipmcp_tools.sim.display import Display, curl_line
 from chipmcp_tools.sim.flash import Folder, Image
@@ -22,7 +22,6 @@ from chipmcp_tools.sim.serial_port import SerialPort
 from chipmcp_tools.sim.settings import Settings
 from chipmcp_tools.sim.standins.ssd1306 import Ssd1306
 
-ONCHIP = Path(__file__).parent / "onchip"
 STATS_SECONDS = 20
 
 
@@ -46,7 +45,7 @@ class Simulator:
         self._port: SerialPort | None = None
         self._run: Run | None = None
         self._config = None
-        self._stopping = self._introduced = False
+        self._stopping = self._introduced = self._muted = False
         if settings.runtime == "micropython":
             self._prepare_micropython()
 
@@ -76,9 +75,7 @@ class Simulator:
             toolchain.micropython()
         except UserError as error:
             raise UserError(f"{error} Or do without it: --runtime cpython.") from error
-        sources = ONCHIP.glob("[a-z]*.py")
-        code = {f"{path.stem}.mpy": bytecode.compile_file(path, path.name) for path in sources}
-        bytecode.write_files(code, self._code)
+        rom.build(self._code)
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -109,6 +106,7 @@ class Simulator:
     async def _boot(self) -> None:
         soft = self._board.reset_cause == "soft"
         raw = bool(self._run and self._run.in_raw_repl)
+        self._muted = False
         if self._port:
             self._port.reset(soft)
             self._port.send(b"MPY: soft reboot\n" if soft else _boot_noise(self._board))
@@ -123,8 +121,10 @@ class Simulator:
     def _on_output(self, output: bytes) -> None:
         if self._port:
             self._port.send(output)
-            if self._run and self._run.at_repl:  # a tool's traffic is no use to a reader
+            if self._muted:  # a tool's traffic is no use to a reader
                 return
+            output, banner, _ = output.partition(b"raw REPL; CTRL-B to exit")
+            self._muted = bool(banner)
         ready = re.search(rb"ready at (http\S+)", self._display.console(output))
         if ready and self._config and not self._introduced:
             self._introduced = True

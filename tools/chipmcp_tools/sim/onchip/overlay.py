@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+rom = None
+
 
 class Overlay:
     def __init__(self, module: "Any", **changes: "Any") -> None:
@@ -53,10 +55,11 @@ def boot(raw: int) -> None:
     except BaseException as error:
         sys.print_exception(error)
     link.interruptible = False
-    vfs.mount(vfs.VfsPosix(), "/.host")
-    sys.path.insert(0, "/.host" + link.call(link.board, "repl"))
+    link.call(link.board, "repl")
+    vfs.mount(rom, "/.rom")
+    sys.path.insert(0, "/.rom")
     import repl
 
     del sys.path[0], sys.modules["repl"]
-    vfs.umount("/.host")
+    vfs.umount("/.rom")
     repl.run(link, kbd_intr, scope, raw)

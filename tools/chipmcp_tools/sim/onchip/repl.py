@@ -4,6 +4,7 @@
 The unix port has a REPL too, but it dies of a Ctrl-C that lands between two commands.
 """
 
+import os
 import sys
 
 TYPE_CHECKING = False
@@ -70,10 +71,8 @@ class _Repl:
         _write(b"\n")
 
     def friendly(self) -> None:
-        import os
-
-        banner = "MicroPython %s; %s\n" % os.uname()[3:]
-        _write(banner + ">>> ")
+        banner = ("MicroPython %s; %s\n" % os.uname()[3:]).encode()
+        _write(banner + b">>> ")
         source = bytearray()
         while (key := _read()) != 1:
             if key >= 32 and key != 127:
@@ -110,7 +109,15 @@ def _paste() -> bytearray:
     return source if key == 4 else bytearray(b"raise KeyboardInterrupt")
 
 
+def _ilistdir(folder: str = "") -> "Any":
+    """With the sizes that littlefs gives and a folder on the computer does not."""
+    for entry in os.module.ilistdir(folder):
+        path = (folder or ".") + "/" + entry[0]
+        yield entry if len(entry) > 3 else entry + (os.stat(path)[6],)
+
+
 def run(link: "Any", kbd_intr: "Any", scope: dict, raw: int) -> None:
+    os.ilistdir = _ilistdir
     repl = _Repl(link, kbd_intr, scope)
     kbd_intr(-1)
     if raw:

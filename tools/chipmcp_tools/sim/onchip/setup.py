@@ -41,7 +41,6 @@ else:
 vfs.umount("/")
 vfs.mount(_root, "/")
 os.chdir("/")
-sys.path[-1] = "/lib"
 
 for _name in "link", "overlay", "sockets", "littlefs", "ticks":
     sys.modules.pop(_name, None)  # the names are free for the user's own modules

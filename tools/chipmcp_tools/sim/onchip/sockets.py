@@ -1,4 +1,5 @@
-# pyright: reportAttributeAccessIssue=false, reportIncompatibleMethodOverride=false
+# pyright: reportMissingImports=false, reportAttributeAccessIssue=false
+# pyright: reportIncompatibleMethodOverride=false
 """The chip's `socket` module: ten sockets, tuples for addresses, and loopback alone.
 
 Accepted connections are the unix port's own objects, so a request costs nothing extra.

@@ -41,7 +41,7 @@ def add_micropython(heap: int) -> None:
         kbd_intr=lambda character: None,
     )
     sys.modules.update(modules, micropython=micropython, framebuf=framebuf)  # pyright: ignore
-    vars(time).update(
+    time.__dict__.update(
         ticks_ms=lambda: time.monotonic_ns() // 1_000_000,
         ticks_us=lambda: time.monotonic_ns() // 1000,
         ticks_add=lambda ticks, delta: ticks + delta,
@@ -49,9 +49,9 @@ def add_micropython(heap: int) -> None:
         sleep_ms=lambda ms: time.sleep(max(ms, 0) / 1000),
         sleep_us=lambda us: time.sleep(max(us, 0) / 1_000_000),
     )
-    vars(gc).update(mem_free=lambda: heap, mem_alloc=lambda: 0)  # CPython has no capped heap
-    vars(os).update(uname=uname)
-    vars(sys).update(
+    gc.__dict__.update(mem_free=lambda: heap, mem_alloc=lambda: 0)  # CPython has no capped heap
+    os.__dict__.update(uname=uname)
+    sys.__dict__.update(
         print_exception=lambda error, file=None: traceback.print_exception(error, file=file)
     )
     vars(sys.implementation).update(_machine=implementation._machine)
