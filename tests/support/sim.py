@@ -18,6 +18,7 @@ from support.wire import Wire, eventually
 PINS = default_pins("esp32")
 READY = "chipmcp: ready at"
 PATIENCE = 40
+HEAP = "400k"
 
 
 class Sim:
@@ -154,7 +155,7 @@ def simulator(
     app=None,
     *,
     token=None,
-    heap="160k",
+    heap=HEAP,
     runtime="micropython",
     chip=None,
     state=None,
@@ -179,7 +180,7 @@ def simulator(
 
 @contextlib.contextmanager
 def serial_board(
-    tmp_path, *, state=None, flash=None, chip="esp32", heap="160k", before=(), options=()
+    tmp_path, *, state=None, flash=None, chip="esp32", heap=HEAP, before=(), options=()
 ):
     """A board on the serial port `sim.serial`, blank unless `state` or `flash` has files."""
     options = [*options, "--serial", "--chip", chip, "--heap", heap]
