@@ -7,7 +7,9 @@ import json
 import re
 import socket
 import ssl
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from chipmcp_tools import registry, release
@@ -28,19 +30,23 @@ def start(
     name = config["name"]
     print("Restarting the board...")
     url, trouble = _await_ready(board, "wifi_ssid" in secrets, seconds)
+    entry = registry.Board(name, port=board.port)
     if url:
         entry = registry.Board(
             name, by_name(url, name), token=secrets.get("token"), certificate=certificate
         )
-    else:
-        entry = registry.Board(name, port=board.port)
-    registry.add(entry)
+    registry.add(entry)  # the board has its new token, whatever follows
     if trouble:
         raise UserError(f"the board started, but reports: {trouble}. Fix that, and deploy again.")
-    if entry.url:
-        print(f"{name} answers at {entry.url} with {count_tools(entry)} tools.")
-    else:
+    if not entry.url:
         print(f"{name} is serving on {board.port}.")
+        return entry
+    tools, certified = probe(entry)
+    print(f"{name} answers at {entry.url} with {tools} tools.")
+    host = urlsplit(entry.url).hostname or ""
+    if certified and host not in certified:  # clients would refuse any other
+        entry = replace(entry, url=entry.url.replace(host, certified[0], 1))
+        registry.add(entry)
     return entry
 
 
@@ -50,22 +56,25 @@ def certificate_of(config: Config, project: Path) -> str | None:
 
 def _await_ready(board: Repl, has_wifi: bool, seconds: float) -> tuple[str | None, str | None]:
     """Return the board's URL, if it has one, and why it is in safe mode, if it is."""
-    last, trouble = "nothing", None
+    last, trouble, in_traceback = "nothing", None, False
     with contextlib.closing(board.restart(seconds)) as lines:
         for line in lines:
-            if _PREFIX not in line:
-                continue
-            last = line.partition(_PREFIX)[2].rstrip(".")
-            print(f"  board: {last}")
-            if "safe mode" in last.lower():
-                trouble = trouble or last
-            if ready := _READY.match(last):
-                return ready[1], trouble
-            if last.startswith("ready") and not has_wifi:
-                return None, trouble
+            if in_traceback or line.startswith("Traceback"):
+                print(f"  board: {line}")
+                in_traceback = line.startswith(("Traceback", " "))
+            elif _PREFIX in line:
+                last = line.partition(_PREFIX)[2].rstrip(".")
+                print(f"  board: {last}")
+                if last.startswith("safe mode"):
+                    trouble = trouble or last
+                if ready := _READY.match(last):
+                    return ready[1], trouble
+                if last.startswith("ready") and not has_wifi:
+                    return None, trouble
+    advice = "Check secrets.toml" if last.startswith("Wi-Fi") else "Try its reset button"
     raise UserError(
-        f"the board is up to date, but gave no address in {seconds:g} s. It last said: {last}. "
-        "Check the Wi-Fi settings in secrets.toml, or watch it with `chipmcp monitor`."
+        f"the board is up to date, but gave no address in {seconds:g} s. "
+        f"It said: {trouble or last}. {advice}, and watch it with `chipmcp monitor`."
     )
 
 
@@ -79,7 +88,8 @@ def by_name(url: str, name: str) -> str:
     return url
 
 
-def count_tools(board: registry.Board) -> int:
+def probe(board: registry.Board) -> tuple[int, list[str]]:
+    """Return the number of the board's tools, and the hosts that its certificate names."""
     url = str(board.url)
     parts = urlsplit(url)
     if parts.scheme == "https":
@@ -96,8 +106,8 @@ def count_tools(board: registry.Board) -> int:
     try:
         with contextlib.closing(connection):
             connection.request("POST", parts.path, _LIST_TOOLS, headers)
-            reply = connection.getresponse()
-            return len(json.load(reply)["result"]["tools"])
+            hosts = _certified_hosts(connection.sock)
+            return len(json.load(connection.getresponse())["result"]["tools"]), hosts
     except (OSError, http.client.HTTPException) as error:
         raise UserError(
             f"the board is at {url}, but this computer cannot reach it ({error}). "
@@ -105,3 +115,9 @@ def count_tools(board: registry.Board) -> int:
         ) from None
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{url} did not list its tools. See `chipmcp monitor` for why.") from None
+
+
+def _certified_hosts(link: socket.socket | None) -> list[str]:
+    peer: Any = link.getpeercert() if isinstance(link, ssl.SSLSocket) else {}
+    names = peer.get("subjectAltName", ())
+    return [host for kind, host in names if kind in ("DNS", "IP Address") and "*" not in host]

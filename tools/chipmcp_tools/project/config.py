@@ -5,7 +5,7 @@ import ssl
 from pathlib import Path
 from typing import Any
 
-import chipmcp
+from chipmcp import Limits
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project import secrets
 from chipmcp_tools.project.chips import CHIPS, Chip, supported_chip
@@ -60,10 +60,6 @@ def load_config(folder: Path, chip: str | None = None) -> Config:
     }
 
 
-def default_limits() -> dict[str, int]:
-    return {name: value for name, value in vars(chipmcp.Limits).items() if name[0] != "_"}
-
-
 def is_host_name(name: str) -> bool:
     return len(name) <= 32 and bool(re.fullmatch(_LABEL, name.lower()))
 
@@ -98,10 +94,13 @@ def _hosts(device: Table) -> list[str]:
 
 
 def _limits(device: Table) -> dict[str, int]:
-    if device.get("limits", {}) == {}:
-        return {}
-    limits = device.table("limits", default_limits())
-    return {name: limits.integer(name, low=1) for name in limits.values}
+    limits = device.table("limits", [name for name in vars(Limits) if name[0] != "_"])
+    values = {name: limits.integer(name, low=1) for name in limits.values}
+    try:
+        Limits(**values)
+    except ValueError as error:
+        raise UserError(f"device.toml: under [limits], {error}.") from None
+    return values
 
 
 def _tls(device: Table, folder: Path) -> dict[str, str] | None:

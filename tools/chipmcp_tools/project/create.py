@@ -1,14 +1,17 @@
 """Creates whatever a project lacks. Nothing that exists is replaced."""
 
+import inspect
+import re
 import sys
 from pathlib import Path
 from string import Template
 
 import typer
 
+from chipmcp import Limits
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project import secrets as store
-from chipmcp_tools.project.config import Config, default_limits
+from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -17,10 +20,11 @@ WIFI = ("wifi_ssid", "wifi_password")
 
 def create_files(folder: Path, name: str = "chipmcp", chip: str | None = None) -> None:
     """Write device.toml and app.py, where they are missing."""
+    limits = re.findall(r"(?m)^    (\w+ = .*)", inspect.getsource(Limits))  # with their comments
     device = Template((TEMPLATES / "device.toml").read_text()).substitute(
         name=name,
         chip=f'chip = "{chip}"' if chip else '# chip = "esp32"',
-        limits="\n".join(f"# {key} = {value}" for key, value in default_limits().items()),
+        limits="\n".join(f"# {line}" for line in limits),
     )
     for file, text in {"device.toml": device, "app.py": (TEMPLATES / "app.py").read_text()}.items():
         if not (folder / file).exists():

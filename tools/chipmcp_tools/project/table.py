@@ -1,6 +1,7 @@
 """Reads a TOML file's tables, and names the first mistake in one line."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
@@ -10,27 +11,44 @@ from chipmcp_tools.errors import UserError
 
 FORMAT = 1
 REQUIRED: Any = object()
+_CAUSES = {
+    "\xa0": "That line has a no-break space, as pasted text does: type it again.",
+    "[“”‘’]": "That line has curly quotes: use straight ones.",
+    "^```": "Remove the ``` lines that were pasted with it.",
+    r"\\": "Inside double quotes, write \\\\ for a backslash.",
+    "": 'Each key appears once, as key = "text", key = 4 or key = true, with \\" for a quote.',
+}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The file's settings without its format version. A missing file holds none."""
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
         return {}
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from None
+    try:
+        values = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise UserError(
-            f"{path.name} is not valid TOML: {error}. Text goes in straight quotes, "
-            'with \\\\ for a backslash and \\" for a quote.'
+            f"{path.name} is not valid TOML: {error}. {_likely_cause(text, error)}"
         ) from None
-    versions = {key: values.pop(key) for key in list(values) if key.lower() == "format"}
-    if Table(versions, ["format"], file=path.name).integer("format", FORMAT, 1) > FORMAT:
-        raise UserError(f"{path.name} has a newer format than this chipmcp reads. Upgrade chipmcp.")
+    for version in [values.pop(key) for key in list(values) if key.lower() == "format"]:
+        if type(version) is not int or version < 1:
+            raise UserError(f"{path.name}: format must be {FORMAT}, without quotes.")
+        if version > FORMAT:
+            raise UserError(f"{path.name} has a newer format than this chipmcp reads: upgrade.")
     return values
+
+
+def _likely_cause(text: str, error: Exception) -> str:
+    """Without quoting the line, which may hold a password."""
+    number = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1 if number else -1]
+    return next(advice for sign, advice in _CAUSES.items() if re.search(sign, line))
 
 
 def suggestion(word: str, known: Collection[str]) -> str:

@@ -1,0 +1,114 @@
+"""Runs the real `chipmcp` command in a project folder, away from the user's own settings."""
+
+import json
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from chipmcp_tools import bytecode, release
+from chipmcp_tools.project import load_config
+from chipmcp_tools.project.secrets import stored_secrets
+from support.wire import Wire
+
+CHIPMCP = Path(sys.executable).with_name("chipmcp")
+WIFI = 'wifi_ssid = "Home"\nwifi_password = "correct horse"\n'
+TOKEN = "0123456789abcdef0123456789abcdef"
+SECRETS = f'{WIFI}token = "{TOKEN}"\n'
+
+
+class Project:
+    def __init__(self, root, program=CHIPMCP, **files):
+        """`files` are by name, with _ for the dot: device_toml="..."."""
+        self.folder = root / "my project"
+        self.folder.mkdir(parents=True)
+        self.program = program
+        self.settings = root / "settings"
+        self.env = {key: value for key, value in os.environ.items() if "CHIPMCP_" not in key}
+        self.env["CHIPMCP_CONFIG_DIR"] = str(self.settings)
+        for name, text in files.items():
+            self.write(".".join(name.rsplit("_", 1)), text)
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text, encoding="utf-8")
+
+    def read(self, name):
+        return (self.folder / name).read_text(encoding="utf-8")
+
+    def start(self, *arguments, **env):
+        return subprocess.Popen(
+            [self.program, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env | env,
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    def run(self, *arguments, typed="", **env):
+        with self.start(*arguments, **env) as process:
+            try:
+                output, errors = process.communicate(typed, timeout=150)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+
+    def succeeds(self, *arguments, **options):
+        """Return what the command printed."""
+        result = self.run(*arguments, **options)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    def fails(self, *arguments, **options):
+        """Return the command's complaint, which must be one line."""
+        result = self.run(*arguments, **options)
+        assert result.returncode == 1, result.stdout + result.stderr
+        assert result.stderr.startswith("chipmcp: "), result.stderr
+        assert result.stderr.count("\n") == 1, result.stderr
+        return result.stderr
+
+    def registered(self):
+        return json.loads((self.settings / "boards.json").read_text())["boards"]
+
+
+def files_of(project):
+    """What a deploy of the project leaves on a blank board."""
+    secrets = {"format": 1} | stored_secrets(project.folder)
+    return release.board_files(load_config(project.folder), secrets, project.folder)
+
+
+def preload(project, folder):
+    bytecode.write_files(files_of(project), folder)
+    return folder
+
+
+def app_with(tool):
+    return f"def setup(server):\n    server.tool('A test.', name='{tool}')(lambda: '{tool}')\n"
+
+
+def status_of(board, token):
+    return Wire(board.port, token=token).request("tools/list").status
+
+
+def tool_names(board, token=TOKEN):
+    return {tool["name"] for tool in Wire(board.port, token=token).result("tools/list")["tools"]}
+
+
+def make_certificate(folder, name="board"):
+    """Write a self-signed NAME.pem and NAME.key."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    subject = x509.Name.from_rfc4514_string(f"CN={name}.local")
+    now, day = datetime.now(UTC), timedelta(days=1)
+    builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
+    names = x509.SubjectAlternativeName([x509.DNSName(f"{name}.local")])
+    builder = builder.add_extension(names, critical=False)
+    pem = serialization.Encoding.PEM
+    (folder / f"{name}.pem").write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(pem))
+    plain = (serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption())
+    (folder / f"{name}.key").write_bytes(key.private_bytes(pem, *plain))

@@ -1,0 +1,207 @@
+"""Real mpremote against the simulator's serial port."""
+
+import json
+import re
+import socket
+import tomllib
+
+import pytest
+
+from chipmcp_tools.board import deploy, startup
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.registry import Board
+from support.deploy import (
+    SECRETS,
+    TOKEN,
+    Project,
+    app_with,
+    make_certificate,
+    preload,
+    status_of,
+    tool_names,
+)
+from support.sim import serial_board
+from support.wire import Wire
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(
+        tmp_path, device_toml='name = "lamp"', app_py=app_with("old"), secrets_toml=SECRETS
+    )
+
+
+@pytest.fixture
+def board(tmp_path, project):
+    """A board that already runs the project."""
+    with serial_board(tmp_path, state=preload(project, tmp_path / "board")) as board:
+        board.wait_ready()
+        yield board
+
+
+def files_sent(output):
+    return int(re.search(r"Sent (\d+) of", output)[1])
+
+
+def test_a_blank_board_passes_the_end_to_end_check_with_the_token_alone(tmp_path):
+    project = Project(tmp_path)
+    with serial_board(tmp_path) as board:
+        wifi = {"CHIPMCP_WIFI_SSID": "Home", "CHIPMCP_WIFI_PASSWORD": "correct horse"}
+        output = project.succeeds("deploy", "--port", board.serial, **wifi)
+        token = project.succeeds("token").strip()
+        host = f"127.0.0.1:{board.port}"
+
+        assert project.registered() == {"chipmcp": {"url": f"http://{host}/mcp", "token": token}}
+        assert output.endswith(project.succeeds("connect", "claude-code"))
+        assert "correct horse" not in output + board.console()
+        project.succeeds("e2e", host, "--strict", "--token", token)
+        refused = project.run("e2e", host, "--strict")
+        assert refused.returncode != 0
+        assert "401" in refused.stdout + refused.stderr
+
+
+def test_only_changes_are_sent_and_files_token_and_state_are_kept(project, board):
+    (board.folder / "notes.txt").write_text("mine")
+    (project.folder / "secrets.toml").unlink()
+    Wire(board.port, token=TOKEN).call("self.audio_speaker.set_volume", volume=73)
+    assert files_sent(project.succeeds("deploy", "--port", board.serial)) == 0
+    assert tomllib.loads(project.read("secrets.toml")).items() >= tomllib.loads(SECRETS).items()
+
+    project.write("helper.py", "NAME = 'new'")
+    project.write(
+        "app.py", "\ufeffimport helper\n" + app_with("new").replace("'new'", "helper.NAME")
+    )
+    assert files_sent(project.succeeds("deploy", "--port", board.serial)) == 2
+    assert {"old", "new"} & tool_names(board) == {"new"}
+
+    for tool in ("third", "fourth"):
+        project.write("app.py", app_with(tool))
+        assert files_sent(project.succeeds("deploy", "--port", board.serial)) == 1
+    files = board.files()
+    assert "fourth" in tool_names(board)
+    assert not [path for path in files if "helper" in path]
+    assert len([path for path in files if "secrets" in path]) == 1
+    assert files["notes.txt"] == b"mine"
+    assert json.loads(Wire(board.port, token=TOKEN).read("device://status")["text"])["volume"] == 73
+
+
+def test_the_users_own_start_scripts_are_set_aside(project, board):
+    (board.folder / "main.py").write_text("print('blink')")
+    assert "Kept the board's earlier main.py" in project.succeeds("deploy", "--port", board.serial)
+    assert [data for path, data in board.files().items() if path.endswith(".old")] == [
+        b"print('blink')"
+    ]
+    assert "old" in tool_names(board)
+
+
+@pytest.mark.parametrize("path", ["a/data.csv", "a", "slot"])
+def test_a_users_file_in_the_way_is_not_touched(project, tmp_path, path):
+    (tmp_path / "board" / path).parent.mkdir(parents=True)
+    (tmp_path / "board" / path).write_text("mine")
+    with serial_board(tmp_path) as board:
+        before = board.files()
+        assert "of your own" in project.fails("deploy", "--port", board.serial)
+        assert board.files() == before
+
+
+def test_a_refused_deploy_writes_nothing_and_the_board_goes_back_to_work(project, board, tmp_path):
+    before = board.files()
+    project.write("device.toml", "[pins]\nbacklight = 35")
+    assert "input-only on the ESP32" in project.fails("deploy", "--port", board.serial)
+    board.wait_for("ready at", count=2)
+    assert "holds no project" in Project(tmp_path / "elsewhere").fails(
+        "deploy", "--port", board.serial
+    )
+    board.wait_for("ready at", count=3)
+    assert board.files() == before
+    assert "old" in tool_names(board)
+
+
+def test_a_board_from_a_newer_release_is_not_overwritten(project, board):
+    (board.folder / "a/secrets.json").write_text('{"format": 2}')
+    assert "Upgrade chipmcp" in project.fails("deploy", "--port", board.serial)
+    assert board.files()["a/secrets.json"] == b'{"format": 2}'
+
+
+@pytest.mark.parametrize(
+    ("mpy", "version"), [(5, (1, 18, 0)), (0, (1, 29, 0)), (7, (2, 0, 0)), (0x2806, (1, 19, 1))]
+)
+def test_a_micropython_that_cannot_load_the_release_is_refused(project, mpy, version):
+    files = deploy.check_project(project.folder)
+    deploy.require_loadable(files, 0x2B06, (1, 29, 0))
+    with pytest.raises(UserError, match="chipmcp flash"):
+        deploy.require_loadable(files, mpy, version)
+
+
+def test_a_broken_app_fails_the_deploy_and_the_next_one_mends_it(project, board):
+    project.write("app.py", "def setup(server):\n    raise ValueError('no sensor')")
+    complaint = project.fails("deploy", "--port", board.serial)
+    assert "safe mode" in complaint
+    assert "no sensor" in complaint
+    project.write("app.py", app_with("new"))
+    project.succeeds("deploy", "--port", board.serial)
+    assert "new" in tool_names(board)
+
+
+def test_a_wrong_wifi_password_is_the_reason_given(project, board):
+    board.control("wifi password something else")
+    assert "wrong password" in project.fails("deploy", "--port", board.serial, "--timeout", 8)
+
+
+def test_rotating_replaces_the_token_everywhere_and_nothing_else(project, board):
+    project.write("app.py", app_with("unfinished"))
+    project.succeeds("token", "--rotate", "--port", board.serial)
+    token = project.succeeds("token").strip()
+    assert (status_of(board, TOKEN), status_of(board, token)) == (401, 200)
+    assert project.registered()["lamp"]["token"] == token
+    assert "old" in tool_names(board, token)
+
+    project.succeeds("token", "--rotate", "--read-only", "--port", board.serial)
+    reader = project.succeeds("token", "--read-only").strip()
+    assert (status_of(board, reader), status_of(board, token)) == (200, 200)
+
+    project.write("device.toml", 'name = "other"')
+    assert "does not run other" in project.fails("token", "--rotate", "--port", board.serial)
+    assert project.succeeds("token").strip() == token
+
+
+def test_https_is_proven_with_the_users_certificate(project, board):
+    make_certificate(project.folder)
+    project.write("device.toml", '[tls]\ncert = "board.pem"\nkey = "board.key"')
+    assert f"answers at https://127.0.0.1:{board.port}/mcp" in project.succeeds(
+        "deploy", "--port", board.serial
+    )
+    entry = project.registered()["chipmcp"]
+    assert entry["certificate"] == project.read("board.pem")
+    assert entry["url"] == f"https://board.local:{board.port}/mcp"
+
+
+def test_a_public_board_needs_no_token(project, board):
+    project.write("device.toml", "public = true")
+    assert TOKEN not in project.succeeds("deploy", "--port", board.serial)
+    assert status_of(board, None) == 200
+
+
+def test_a_board_with_no_wifi_is_registered_by_its_port(project, board):
+    project.write("device.toml", "usb_serial = true")
+    project.write("secrets.toml", "")
+    for _ in range(2):  # the second gets in while the port carries MCP
+        output = project.succeeds("deploy", "--port", board.serial)
+    assert project.registered()["chipmcp"] == {"port": board.serial}
+    assert output.endswith("gateway chipmcp\n")
+
+
+def test_a_server_that_cannot_be_reached_is_not_called_working():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/mcp"
+        with pytest.raises(UserError, match="Join the same network"):
+            startup.probe(Board("lamp", url))
+
+
+@pytest.mark.parametrize(
+    ("answer", "host"), [("192.0.2.7", "lamp.local"), ("192.0.2.8", "192.0.2.7")]
+)
+def test_the_name_is_used_only_if_it_leads_to_this_board(monkeypatch, answer, host):
+    monkeypatch.setattr(socket, "gethostbyname", {"lamp.local": answer}.get)
+    assert startup.by_name("http://192.0.2.7:80/mcp", "lamp") == f"http://{host}:80/mcp"

@@ -1,0 +1,106 @@
+import hashlib
+import itertools
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from mpremote.transport_serial import SerialTransport
+from support.sim import serial_board
+
+from chipmcp_tools import bytecode, release, toolchain
+from chipmcp_tools.board.repl import Repl
+from chipmcp_tools.board.slots import Slots
+from support.deploy import SECRETS, TOKEN, Project, app_with, tool_names
+from support.wire import Wire, eventually
+
+REPLAY = Path(__file__).with_name("replay_with_cuts.py")
+USERS = {"notes.txt": b"mine", "state.json": b'{"volume": 7}', "lib/driver.py": b"PIN = 4"}
+OLD = {
+    "chipmcp/a.mpy": b"same" * 1500,
+    "chipmcp/gone.mpy": b"x",
+    "app.mpy": b"old" * 900,
+    "secrets.json": b"1",
+}
+NEW = {
+    "chipmcp/a.mpy": b"same" * 1500,
+    "firmware/b.mpy": b"y" * 300,
+    "app.mpy": b"new" * 900,
+    "secrets.json": b"2",
+}
+
+
+def installed(slot, files):
+    return release.start_files(slot) | {f"{slot}/{name}": data for name, data in files.items()}
+
+
+def digests(files):
+    return {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
+
+
+@pytest.mark.parametrize(
+    ("old", "leftovers", "slot"),
+    [
+        ({"boot.py": b"SPEED = 1", "main.py": b"print(SPEED)"}, {}, "a"),
+        (installed("a", OLD), {}, "b"),
+        (installed("b", OLD), {"a/chipmcp/a.mpy": b"half", "a/stale.mpy": b"z"}, "a"),
+        (installed("a", OLD) | {"boot.py": b"EARLIER = 1", "main.py": b"EARLIER"}, {}, "b"),
+    ],
+    ids=["first", "second", "after a cut", "new start scripts"],
+)
+def test_a_cut_at_every_flash_write_leaves_the_old_or_the_new(
+    tmp_path, monkeypatch, old, leftovers, slot
+):
+    before = old | leftovers | USERS
+    bytecode.write_files(before, tmp_path / "board")
+    commands, send = [], SerialTransport.exec
+    monkeypatch.setattr(
+        SerialTransport, "exec", lambda link, code: commands.append(code) or send(link, code)
+    )
+    with serial_board(tmp_path) as board, Repl(board.serial) as repl:
+        Slots(repl).install(NEW)
+
+    job = tmp_path / "job.json"
+    job.write_text(
+        json.dumps(
+            {"before": {path: data.hex() for path, data in before.items()}, "commands": commands}
+        )
+    )
+    output = subprocess.check_output([toolchain.micropython(), "-X", "heapsize=8m", REPLAY, job])
+    boots = [json.loads(line) for line in output.splitlines()]
+    assert len(boots) > 50
+    assert [state for state, _ in itertools.groupby(boots)] == [
+        digests(old | USERS),
+        digests(installed(slot, NEW) | USERS),
+    ]
+
+
+def test_the_firmware_boots_after_cuts_throughout_a_real_deploy(tmp_path):
+    project = Project(tmp_path, app_py=app_with("first"), secrets_toml=SECRETS)
+    with serial_board(tmp_path, flash=tmp_path / "flash.img") as board:
+        deploy = ("deploy", "--port", board.serial)
+        project.succeeds(*deploy)
+        Wire(board.port, token=TOKEN).call("self.audio_speaker.set_volume", volume=73)
+        project.write("app.py", app_with("second"))
+
+        # The first cuts fall in the long first filling of the spare folder, and each deploy takes
+        # up where the last one stopped. Halving the distance then closes in on the switch.
+        cuts = 0
+        for writes in (20, 150, 400, 400, *[200] * 8):
+            readies = board.console().count("ready at")
+            board.control(f"cut {writes}")
+            with project.start(*deploy) as running:
+                eventually(
+                    lambda n=cuts: len(board.events("cut")) > n or running.poll() is not None, 90
+                )
+                running.kill()
+            board.wait_for("ready at", count=readies + 1)
+            assert len({"first", "second"} & tool_names(board)) == 1
+            status = Wire(board.port, token=TOKEN).read("device://status")
+            assert json.loads(status["text"])["volume"] == 73
+            if running.returncode == 0:
+                break
+            cuts += 1
+        assert cuts >= 3
+        assert "second" in tool_names(board)
+        assert "safe mode" not in board.console()

@@ -1,0 +1,44 @@
+import gzip
+import json
+
+from chipmcp_tools import sources
+from support.deploy import SECRETS, Project, app_with, files_of, make_certificate
+
+
+def test_a_release_holds_bytecode_and_nothing_else_from_the_project(tmp_path):
+    project = Project(tmp_path, app_py="import time, used\n" + app_with("x"), secrets_toml=SECRETS)
+    project.write("used.py", "from drivers.lamp import PIN")
+    project.write("unused.py", "")
+    (project.folder / "drivers").mkdir()
+    project.write("drivers/__init__.py", "")
+    project.write("drivers/lamp.py", "PIN = 4")
+    files = files_of(project)
+    assert {path for path in files if not path.startswith(("a/chipmcp/", "a/firmware/"))} == {
+        *("boot.py", "main.py", "slot", "a/config.json", "a/secrets.json"),
+        *("a/app.mpy", "a/used.mpy", "a/drivers/__init__.mpy", "a/drivers/lamp.mpy"),
+    }
+    assert not [path for path in files if path.startswith("a/") and path.endswith(".py")]
+    assert not [path for path in files if "cpython" in path or "firmware/parts/" in path]
+
+
+def test_the_panel_is_gzipped_without_a_date_and_only_when_wanted(tmp_path):
+    project = Project(tmp_path)
+    page = files_of(project)["a/firmware/panel/index.html.gz"]
+    assert gzip.decompress(page) == (sources.DEVICE / "firmware/panel/index.html").read_bytes()
+    assert page[4:8] == bytes(4)
+    project.write("device.toml", "panel = false")
+    assert not [path for path in files_of(project) if "index.html" in path]
+
+
+def test_certificates_travel_with_the_config_that_names_them(tmp_path):
+    project = Project(
+        tmp_path, device_toml='dial_ca = "ca.pem"\n[tls]\ncert = "board.pem"\nkey = "board.key"'
+    )
+    make_certificate(project.folder)
+    make_certificate(project.folder, "ca")
+    authority = project.read("ca.pem")
+    project.write("ca.pem", "subject=CN=ca\n" + authority)
+    files = files_of(project)
+    config = json.loads(files["a/config.json"])
+    assert files["a/" + config["dial_ca"]].decode() == authority
+    assert files["a/" + config["tls"]["key"]].decode() == project.read("board.key")
