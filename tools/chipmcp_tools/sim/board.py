@@ -55,6 +55,15 @@ class Board:
             self.interrupts.append(source)
         self.interrupted.set()
 
+    def withdraw(self, source: Any) -> None:
+        """Forget an interrupt that the device has yet to hear of."""
+        others = [
+            waiting
+            for waiting in self.interrupts
+            if getattr(waiting, "_identity", None) != source._identity
+        ]
+        self.interrupts = deque(others)
+
     def reset(self, cause: str) -> None:
         """Stop the program where it stands, and clear what this kind of reset clears."""
         self.on_reset()

@@ -56,7 +56,7 @@ class Remote:
 
     async def _decode(self, value: Any, reader: asyncio.StreamReader, extras: list) -> Any:
         match value:
-            case ["ref", ref]:
+            case ["_ref", ref]:
                 return self._objects[ref]
             case ["list", items]:
                 return [await self._decode(item, reader, extras) for item in items]
@@ -82,7 +82,8 @@ class Remote:
             if method == "__getattr__":
                 if args[0].startswith("_") and not isinstance(target, SimpleNamespace):
                     raise AttributeError(args[0])
-                return self._encode(getattr(target, args[0]))
+                value = getattr(target, args[0])
+                return ["Proxy"] if inspect.ismethod(value) else self._encode(value)
             result = getattr(target, method)(*args, **kwargs)
         except Exception as error:
             result = error
@@ -91,7 +92,7 @@ class Remote:
             for index, extra in enumerate(extras)
             if extra != before[index]
         ]
-        return ["last", *filled, self._encode(result)] if filled else self._encode(result)
+        return ["pop", *filled, self._encode(result)] if filled else self._encode(result)
 
     def _encode(self, value: Any) -> Any:
         match value:
@@ -104,30 +105,28 @@ class Remote:
             case list() | tuple() | bytearray() if not hasattr(value, "_fields"):
                 return [type(value).__name__, *map(self._encode, value)]
             case Slow(seconds, outcome):
-                return ["last", ["sleep", seconds], self._encode(outcome)]
+                return ["pop", ["sleep", seconds], self._encode(outcome)]
             case BaseException():
                 kind = type(value)
                 own = None if kind.__module__ == "builtins" else self._encode(kind)
                 name = "OSError" if isinstance(value, OSError) else kind.__name__
-                return ["raise", own, name, self._encode(value.args)]
+                return ["throw", own, name, self._encode(value.args)]
             case Namespace(name, members):
-                return ["class", name, "object", self._encode(members), ["list"]]
+                return ["type", name, "object", self._encode(members)]
             case type() if issubclass(value, Exception):
-                return ["class", value.__name__, "Exception", {}, ["list"]]
+                return ["type", value.__name__, "Exception", {}]
             case type():
                 return self._describe(value)
             case StandIn() | tuple():
-                return ["ref", self._describe(type(value)), self.ref(value)]
-        return ["ref", None, self.ref(value)]
+                return ["_ref", self._describe(type(value)), self.ref(value)]
+        return ["_ref", None, self.ref(value)]
 
     def _describe(self, kind: type) -> list:
-        public = {name: getattr(kind, name) for name in dir(kind) if not name.startswith("_")}
-        members = {name: value for name, value in public.items() if isinstance(value, int)}
-        methods = " ".join(name for name, value in public.items() if inspect.isfunction(value))
-        specials = [
-            name
-            for name in SPECIAL_METHODS
-            if getattr(kind, name, None) is not getattr(object, name, None)
-        ]
-        described = members | {"_ref": self.ref(kind), "_methods": f" {methods} "}
-        return ["class", kind.__name__, "Proxy", described, ["list", *specials]]
+        """A class as the device builds it: its number, its constants and its special methods."""
+        members: list[list] = [["tuple", "_ref", self.ref(kind)]]
+        for name, value in inspect.getmembers(kind):
+            if name in SPECIAL_METHODS and value is not getattr(object, name, None):
+                members.append(["tuple", name, ["function", name]])
+            elif isinstance(value, int) and not name.startswith("_"):
+                members.append(["tuple", name, value])
+        return ["type", kind.__name__, "Proxy", ["dict", *members]]

@@ -9,9 +9,7 @@ from chipmcp_tools import bytecode, toolchain
 ONCHIP = Path(__file__).parent / "onchip"
 IN_ROM = ("setup", "link", "overlay", "sockets", "littlefs", "ticks", "repl")
 # Nothing is left holding `start`, so the heap gets it back.
-START = (
-    "import sys;sys.path.pop(0);import start;del start;sys.modules.pop('start').overlay.boot(%d)"
-)
+START = "__import__('sys').path.pop(0);__import__('start').main().boot(%d)"
 
 
 def build(folder: Path) -> None:
@@ -21,10 +19,10 @@ def build(folder: Path) -> None:
     bytecode.write_files({"start.mpy": _compiled("start"), "rom": rom.finalise()}, folder)
 
 
-def command(folder: Path, heap: int, raw: bool, pipes: list[str]) -> list[str]:
-    """Run with MICROPYPATH set to `folder`."""
+def command(heap: int, raw: bool, pipes: list[str]) -> list[str]:
+    """Run with MICROPYPATH set to the folder that `build` filled."""
     options = ["-X", f"heapsize={heap}", "-c", START % raw]
-    return [str(toolchain.micropython()), *options, *pipes, str(folder / "rom")]
+    return [str(toolchain.micropython()), *options, *pipes]
 
 
 def _compiled(name: str) -> bytes:

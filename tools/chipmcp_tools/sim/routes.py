@@ -6,6 +6,7 @@ import re
 import socket
 
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.program import free_port
 from chipmcp_tools.sim.standins.network import NAME_NOT_FOUND
 
 LOOPBACK = "127.0.0.1"
@@ -18,6 +19,14 @@ def require_free(port: int) -> None:
     except OSError as error:
         problem = "is in use" if error.errno == errno.EADDRINUSE else "is not open to this user"
         raise UserError(f"port {port} {problem}. Pick another with --port or PORT=.") from error
+
+
+def _unprivileged_port() -> int:
+    try:
+        require_free(DEFAULT_PORT)
+    except UserError:
+        return free_port()
+    return DEFAULT_PORT
 
 
 def resolve(host: str, port: int) -> tuple[str, int]:
@@ -45,7 +54,7 @@ class Forwarding:
     def bind(self, port: int) -> tuple[str, int]:
         if port and not self._inside:
             self._inside = port
-            self._outside = self._chosen or (port if port >= 1024 else DEFAULT_PORT)
+            self._outside = self._chosen or (port if port >= 1024 else _unprivileged_port())
         return LOOPBACK, self._outside if port == self._inside else port
 
     def correct(self, output: bytes) -> bytes:

@@ -115,7 +115,7 @@ class Run:
             module = "chipmcp_tools.sim.oncpython"
             command = [sys.executable, "-uBm", module, *numbers, str(self._settings.heap)]
         else:
-            command = rom.command(self._code, self._settings.heap, raw, numbers)
+            command = rom.command(self._settings.heap, raw, numbers)
         return await asyncio.create_subprocess_exec(
             *command,
             cwd=self._flash.path if isinstance(self._flash, Folder) else self._code,
@@ -171,7 +171,7 @@ class Run:
         self._board.interrupted.set()
         return 0 if source is PROBE else self._remote.ref(source)
 
-    def report(self, heap: int, free: int, sockets: int) -> None:
+    def stat(self, heap: int, free: int, sockets: int) -> None:
         while self._probes:
             if not (probe := self._probes.pop()).done():
                 probe.set_result({"heap": heap, "free": free, "sockets": sockets})

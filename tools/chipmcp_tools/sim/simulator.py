@@ -115,8 +115,12 @@ class Simulator:
         self._board.on_reset = self._run.on_reset
         await self._run.finish(raw, self._on_output)
         self._display.end_console()
-        if not (self._run.was_reset or self._stopping):
+        if self._run.was_reset or self._stopping:
+            return
+        if not self._port:
             raise UserError("the device's program has stopped. Its last words are above.")
+        await asyncio.sleep(1)
+        self._board.reset("hard")  # as a chip does after a panic
 
     def _on_output(self, output: bytes) -> None:
         if self._port:
@@ -129,8 +133,9 @@ class Simulator:
         if ready and self._config and not self._introduced:
             self._introduced = True
             has_token, builtin_tools = bool(self._settings.token), self._config["builtin_tools"]
-            self._display.say("\nTry it from another terminal:\n")
-            self._display.say(f"  {curl_line(ready[1].decode(), has_token, builtin_tools)}\n")
+            hint = "Try it from another terminal" + ", with your token in $TOKEN" * has_token
+            curl = curl_line(ready[1].decode(), has_token, builtin_tools)
+            self._display.say(f"\n{hint}:\n\n  {curl}\n")
 
     def _stop(self) -> None:
         self._stopping = True

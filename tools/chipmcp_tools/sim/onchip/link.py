@@ -1,7 +1,8 @@
 # pyright: reportAttributeAccessIssue=false
 """The device's end of the link to the simulator, on either interpreter. See ../remote.py.
 
-Every stand-in is a Proxy here. The start-up code sets `pipe`, `libc` and `schedule`.
+Every stand-in is a Proxy here. The start-up code sets `pipe`, `libc` and `schedule`. Each function
+and each new name in this folder comes out of the device's heap, so there are few of both.
 """
 
 import _thread
@@ -13,24 +14,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-pipe: "Any" = None
-libc: "Any" = None  # sighold, sigrelse, pthread_kill and _exit
-schedule: "Any" = None
-interruptible = True
+    pipe: Any
+    libc: Any  # sighold, sigrelse, pthread_kill and _exit
+    schedule: Any
 
-_main = _thread.get_ident()
-_lock = _thread.allocate_lock()
-_sequence = 0
-_calling = False
-_dispatching = False
-_deferred = []
-_handlers = {}
-_classes = {}
+interruptible = True
+main = _thread.get_ident()
+lock = _thread.allocate_lock()
+count = 0
+calling = dispatching = rung = False
+queue = []  # callbacks that came due at a bad moment
+known = {}  # classes by name, and interrupt handlers by their owner's number
 
 
 class Proxy:
     _ref = 0
-    _methods = ""
 
     def __init__(self, *args: "Any", **kwargs: "Any") -> None:
         call(self, "__init__", args, kwargs)
@@ -39,28 +37,29 @@ class Proxy:
         return call(self, "__call__", args, kwargs)
 
     def __getattr__(self, name: str) -> "Any":
-        if " %s " % name in self._methods:
+        value = call(self, "__getattr__", (name,))
+        if value is Proxy:  # which is how the simulator says "a method"
             return lambda *args, **kwargs: call(self, name, args, kwargs)
-        return call(self, "__getattr__", (name,))
+        return value
 
 
 board = object.__new__(Proxy)
 
 
-def call(owner: Proxy, name: str, args: "Any" = (), kwargs: "Any" = ()) -> "Any":
-    global _sequence, _calling
+def call(self: Proxy, name: str, args: "Any" = (), kwargs: "Any" = ()) -> "Any":
+    global count, calling
     extras = []
-    request = [owner._ref, name, _pack(args, extras)]
+    request = [self._ref, name, pack(args, extras)]
     for key in kwargs:
-        request.append((key, _pack(kwargs[key], extras)))
-    on_main = _thread.get_ident() == _main
+        request.append((key, pack(kwargs[key], extras)))
+    on_main = _thread.get_ident() == main
     try:
         libc[0](2)  # Ctrl-C waits, or it could cut a request in half
         if on_main:
-            _calling = True
-        with _lock:
-            _sequence = (_sequence + 1) % 10000
-            mark = b"#%d " % _sequence
+            calling = True
+        with lock:
+            count = (count + 1) % 10000
+            mark = b"#%d " % count
             pipe.write(mark + json.dumps(request).encode() + b"\n")
             for extra in extras:
                 if not callable(extra):
@@ -70,112 +69,120 @@ def call(owner: Proxy, name: str, args: "Any" = (), kwargs: "Any" = ()) -> "Any"
                 line = pipe.readline() or libc[3](0)
         reply = json.loads(line[len(mark) :])
         if name == "deinit":
-            _handlers.pop(owner._ref, None)
+            known.pop(self._ref, None)
         elif not isinstance(reply, list):
             if name == "__init__":
-                owner._ref = reply
+                self._ref = reply
             if extras and callable(extras[0]):
-                _handlers[owner._ref] = extras[0], owner
+                known[self._ref] = extras[0], self
     finally:
         if on_main:
-            _calling = False
+            calling = False
         libc[1](2)
-    if _deferred and on_main:
-        schedule(run_between_calls, _deferred.pop(0))
-    return _unpack(reply, extras)
+    if queue and on_main:
+        schedule(run, queue.pop(0))
+    return unpack(reply, extras)
 
 
-def _pack(value: "Any", extras: list) -> "Any":
+def pack(value: "Any", buffer: list) -> "Any":
     if value is None or isinstance(value, (int, bool, str)):
         return value
     if isinstance(value, Proxy):
-        return "ref", value._ref
+        return "_ref", value._ref
     if isinstance(value, (list, tuple)):
-        return "list", [_pack(item, extras) for item in value]
+        items = []
+        for item in value:
+            items.append(pack(item, buffer))
+        return "list", items
     if isinstance(value, (bytes, bytearray, memoryview)):
-        extras.append(value)
+        buffer.append(value)
         return "bytes", len(value) * getattr(value, "itemsize", 1)
     if callable(value):
-        extras.append(value)
+        buffer.append(value)
         return "callable", 0
     return type(value).__name__, str(value)
 
 
-def _unpack(value: "Any", extras: list) -> "Any":
+def unpack(value: "Any", buffer: list) -> "Any":
     if not isinstance(value, list):
         return value
-    kind = value[0]
-    items = [_unpack(item, extras) for item in value[1:]]
-    if kind == "ref":
+    kind, items = value[0], []
+    for item in value[1:]:
+        items.append(unpack(item, buffer))
+    if kind == "_ref":
         proxy = object.__new__(items[0] or Proxy)
         proxy._ref = items[1]
         return proxy
-    if kind == "class":
-        name, base, members, specials = items
-        if name not in _classes:
-            for special in specials:
-                members[special] = _forward(special)
-            base = getattr(builtins, base, Proxy)
-            _classes[name] = type(name, (base,), members)
-        return _classes[name]
-    if kind == "raise":
+    if kind == "Proxy":
+        return Proxy
+    if kind == "type":
+        name, base, members = items
+        if name not in known:
+            known[name] = type(name, (getattr(builtins, base, Proxy),), members)
+        return known[name]
+    if kind == "function":  # a special method, which Python looks for in the class alone
+        return lambda self, *args: call(self, items[0], args)
+    if kind == "throw":
         raise (items[0] or getattr(builtins, items[1]))(*items[2])
     if kind == "sleep":
         return time.sleep(items[0])
     if kind == "write":
-        extras[items[0]][:] = items[1]
+        buffer[items[0]][:] = items[1]
         return None
-    if kind == "last":
-        return items[-1]
+    if kind == "pop":
+        return items.pop()
     if kind == "bytes":
         return bytes.fromhex(items[0])
     return getattr(builtins, kind)(items)  # list, tuple, bytearray or dict
 
 
-def _forward(name: str) -> "Any":
-    return lambda self, *args: call(self, name, args)
+def run(callback: "tuple | None") -> None:
+    """Run a function on its argument, or with None the next interrupt's handler.
+
+    Never amid a call, which on a chip is one step in C.
+    """
+    global dispatching, rung
+    if calling or dispatching:
+        queue.append(callback)
+        return
+    dispatching = True
+    try:
+        if not callback:
+            rung = False
+            callback = known.get(call(board, "next"))
+        if callback:
+            callback[0](callback[1])
+    finally:
+        dispatching = False
+    if queue:
+        schedule(run, queue.pop(0))
 
 
-def run_between_calls(job: tuple) -> None:
-    """Run a scheduled callback, but never amid a call, which on a chip is one step in C."""
-    global _dispatching
-    if not (_calling or _dispatching):
-        _dispatching = True
-        try:
-            job[0](job[1])
-        finally:
-            _dispatching = False
-    elif job is not INTERRUPTS or job not in _deferred:
-        _deferred.append(job)
-
-
-def _dispatch(_: None) -> None:
-    ref = call(board, "next")
-    if ref == 0:
-        import gc
-
-        gc.collect()
-        call(board, "report", (gc.mem_alloc(), gc.mem_free(), board.count()))
-    elif ref in _handlers:
-        handler, owner = _handlers[ref]
-        handler(owner)
-
-
-INTERRUPTS = _dispatch, None
-
-
-def watch(bell: "Any", wake: "Any") -> None:
-    """A thread that stands for the interrupt lines. It allocates nothing."""
+def wait(file: "Any", function: "Any") -> None:
+    """A thread that stands for the interrupt lines. It schedules `run` with `function`."""
+    global rung
     note = bytearray(1)
-    while bell.readinto(note):
+    while file.readinto(note):
         if note[0] == 3:
             for _ in range(100):  # a callback would swallow the KeyboardInterrupt
-                if _dispatching:
-                    time.sleep(0.002)
+                if dispatching:
+                    time.sleep_ms(2)
             if interruptible:
-                libc[2](_main, 2)
-        else:
-            if wake:
-                wake()
-            libc[2](_main, 28)  # SIGWINCH ends a blocking system call
+                libc[2](main, 2)
+            continue
+        if function and not rung:
+            try:
+                rung = True
+                function(run, None)
+            except Exception:  # the queue is full, and the simulator will ring again
+                rung = False
+        libc[2](main, 28)  # SIGWINCH ends a blocking system call
     libc[3](0)  # the simulator is gone
+
+
+def collect(count: "Any") -> None:
+    """The handler of interrupt 0, with which the simulator asks for the heap and the sockets."""
+    import gc
+
+    gc.collect()
+    call(board, "stat", (gc.mem_alloc(), gc.mem_free(), count()))

@@ -24,20 +24,13 @@ class Overlay:
         return getattr(self.module, name)
 
 
-def schedule(function: "Any", argument: "Any") -> None:
-    link.schedule(link.run_between_calls, (function, argument))
+def schedule(function: "Any", value: "Any") -> None:
+    link.schedule(link.run, (function, value))
 
 
-def wake() -> None:
-    try:
-        link.schedule(link.run_between_calls, link.INTERRUPTS)
-    except Exception:  # the queue is full, and the simulator will ring again
-        pass
-
-
-def kbd_intr(character: int) -> None:
-    link.interruptible = character >= 0
-    link.call(link.board, "kbd_intr", (character,))
+def kbd_intr(value: int) -> None:
+    link.interruptible = value >= 0
+    link.call(link.board, "kbd_intr", (value,))
 
 
 def boot(raw: int) -> None:

@@ -8,16 +8,20 @@ import ffi
 import uctypes
 import vfs
 
-_size = os.stat(sys.argv[3])[6]
-_memory = uctypes.bytearray_at(ffi.open(None).func("p", "malloc", "l")(_size), _size)
-with open(sys.argv[3], "rb") as _file:
-    _file.readinto(_memory)
-_rom = vfs.VfsRom(_memory)
-vfs.mount(_rom, "/.rom")
-sys.path[:] = ["/.rom", ".frozen"]
 
-overlay = __import__("setup").overlay
-overlay.rom = _rom
-vfs.umount("/.rom")
-sys.path[:] = ["", ".frozen", "/lib"]
-del sys.modules["setup"]
+def main() -> object:
+    path = sys.path[-1] + "/rom"
+    size = os.stat(path)[6]
+    memory = uctypes.bytearray_at(ffi.open(None).func("p", "malloc", "l")(size), size)
+    with open(path, "rb") as file:
+        file.readinto(memory)
+    rom = vfs.VfsRom(memory)
+    vfs.mount(rom, "/.rom")
+    sys.path[:] = ["/.rom", ".frozen"]
+
+    overlay = __import__("setup").overlay
+    overlay.rom = rom
+    vfs.umount("/.rom")
+    sys.path[:] = ["", ".frozen", "/lib"]
+    del sys.modules["setup"], sys.modules["start"]
+    return overlay

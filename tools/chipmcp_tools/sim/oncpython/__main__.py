@@ -21,9 +21,10 @@ def connect(pipe: int, bell: int) -> None:
     link.libc = libc.sighold, libc.sigrelse, signal.pthread_kill, os._exit
     link.pipe = open(pipe, "r+b", buffering=0)
     link.schedule = run_callback
+    link.known[0] = link.collect, sockets.count
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGWINCH, lambda *_: run_callback(link.run_between_calls, link.INTERRUPTS))
-    _thread.start_new_thread(link.watch, (open(bell, "rb", buffering=0), None))
+    signal.signal(signal.SIGWINCH, lambda *_: run_callback(link.run, None))
+    _thread.start_new_thread(link.wait, (open(bell, "rb", buffering=0), None))
 
 
 def run_callback(function: Any, argument: Any) -> None:
@@ -37,7 +38,7 @@ def add_micropython(heap: int) -> None:
     modules, _, _, uname, implementation = link.call(link.board, "setup")
     micropython = types.SimpleNamespace(
         const=lambda value: value,
-        schedule=lambda *job: run_callback(link.run_between_calls, job),
+        schedule=lambda *job: run_callback(link.run, job),
         kbd_intr=lambda character: None,
     )
     sys.modules.update(modules, micropython=micropython, framebuf=framebuf)  # pyright: ignore

@@ -54,4 +54,3 @@ def _getaddrinfo(host: str, port: int, family: int = 0, type: int = 0, *_: int, 
 
 def install() -> None:
     socket.__dict__.update(socket=Socket, getaddrinfo=_getaddrinfo)
-    vars(link.board).update(count=count)

@@ -43,6 +43,7 @@ class Timer(StandIn):
     def deinit(self) -> None:
         if alarm := self._board.alarms.pop(self._identity, None):
             alarm.cancel()
+        self._board.withdraw(self)
 
     def _arm(self, when: float, repeat: float | None) -> None:
         loop = asyncio.get_running_loop()
