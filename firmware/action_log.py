@@ -50,10 +50,10 @@ def read() -> "list[dict[str, Any]]":
 
 
 def _on_call(ctx: "Any", name: str, error: "str | None") -> None:
-    if error or not ctx.read_only:  # a client that polls must not push the real actions out
-        record(
-            ctx.client_name or "unknown", "%s %s" % (name, _show(ctx.arguments, 2)), error or "ok"
-        )
+    # A client that polls must not push the real actions out.
+    if error or not getattr(ctx, "read_only", False):
+        result = error.split(", not ")[0] if error else "ok"  # the rest quotes the refused value
+        record(ctx.client_name or "unknown", "%s %s" % (name, _show(ctx.arguments, 2)), result)
 
 
 def _show(value: "Any", depth: int) -> str:

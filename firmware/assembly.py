@@ -3,10 +3,10 @@
 import asyncio
 import gc
 import os
-
-from chipmcp.port import print_exception
+import sys
 
 from chipmcp import Limits, Server
+from chipmcp.port import print_exception
 from firmware import VERSION, action_log, catalog, say, supervisor, system
 from firmware.status import Status
 
@@ -81,6 +81,7 @@ async def _load_app(server: Server) -> None:
         if hasattr(pending, "send"):
             await pending
     except (Exception, SystemExit) as error:
+        sys.modules.pop("app", None)  # it may be what filled the heap
         raise _failed("app.py", error)
 
 
@@ -88,7 +89,6 @@ def _serve_http(
     server: Server, status: Status, config: "Settings", secrets: "Settings", release: str
 ) -> None:
     from chipmcp.http import serve
-
     from firmware.link import Link
 
     options = {key: config[key] for key in ("public", "origins", "hosts", "path", "websocket")}

@@ -34,12 +34,6 @@ def add_status(server: Server, status: Status, builtin_tools: bool) -> None:
     server.prompt(
         "Ask for a summary of the device's state.",
         Str("device", "Which part", choices=parts, default="all"),
-        Str(
-            "theme",
-            "The theme that the screen should have",
-            choices=("light", "dark"),
-            default=None,
-        ),
         name="status.summary",
     )(status.prompt)
 

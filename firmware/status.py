@@ -60,11 +60,10 @@ class Status:
             await asyncio.sleep(min(delay, 10000) / 1000)
         return self._by_part()
 
-    def prompt(self, device: str, theme: "str | None" = None) -> str:
+    def prompt(self, device: str) -> str:
         report = self._by_part()
-        return "Summarise the status of %s in a sentence or two.%s Its current state: %s" % (
+        return "Summarise the status of %s in a sentence or two. Its current state: %s" % (
             "this device" if device == "all" else "this device's " + device,
-            " Say whether its theme is %s." % theme if theme else "",
             json.dumps(report.get(device, report)),
         )
 
