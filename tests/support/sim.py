@@ -8,7 +8,10 @@ import signal
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
+
+from mpremote.transport_serial import SerialTransport
 
 from chipmcp_tools.program import free_port
 from chipmcp_tools.sim.flash import Image, read_files
@@ -187,3 +190,31 @@ def serial_board(
     with contextlib.closing(Sim(tmp_path, options, state, flash, before)) as sim:
         sim.wait_event("boot")
         yield sim
+
+
+class Repl:
+    """mpremote's raw REPL on a serial board, kept open between commands."""
+
+    def __init__(self, sim):
+        self.sim = sim
+        self.transport = SerialTransport(sim.serial)
+        self.transport.enter_raw_repl()
+
+    def exec(self, code):
+        self.transport.exec(textwrap.dedent(code))
+
+    def eval(self, expression):
+        return self.transport.eval(f"({expression})")
+
+    def error(self, code):
+        """The last line of the traceback."""
+        return self.transport.exec_raw(code)[1].decode().strip().rpartition("\n")[2]
+
+    def close(self):
+        self.transport.close()
+
+
+@contextlib.contextmanager
+def repl(tmp_path, **options):
+    with serial_board(tmp_path, **options) as sim, contextlib.closing(Repl(sim)) as board:
+        yield board

@@ -38,7 +38,7 @@ class Board:
         self.irq_enabled = True
         self.interrupts: deque[Any] = deque()
         self.interrupted = asyncio.Event()
-        self.on_reset: Callable[[], None] = lambda: None
+        self.on_reset: Callable[[str], None] = lambda cause: None
 
     def record(self, kind: str, **facts: Any) -> None:
         self._on_event({"t": time.monotonic(), "kind": kind, **facts})
@@ -66,7 +66,7 @@ class Board:
 
     def reset(self, cause: str) -> None:
         """Stop the program where it stands, and clear what this kind of reset clears."""
-        self.on_reset()
+        self.on_reset(cause)
         self.reset_cause = cause
         while self.alarms:
             self.alarms.popitem()[1].cancel()

@@ -72,9 +72,10 @@ class Image:
             verb,
             folder,
         ]
-        if failure := subprocess.run(command, capture_output=True, text=True).stderr:
-            reason = failure.splitlines()[-1]
-            raise UserError(f"{self.path} is not a littlefs image with room to spare ({reason}).")
+        size = self.path.stat().st_size
+        whole = size >= 2 * BLOCK and not size % BLOCK
+        if not whole or subprocess.run(command, capture_output=True).returncode:
+            raise UserError(f"{self.path} is not a littlefs image, or it is full.")
 
 
 def read_files(folder: Path) -> dict[str, bytes]:

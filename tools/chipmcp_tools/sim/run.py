@@ -58,9 +58,11 @@ class Run:
         self.was_reset = False
         self.in_raw_repl = False
 
-    def on_reset(self) -> None:
+    def on_reset(self, cause: str) -> None:
         self.was_reset = True
         self.kill()
+        if self._port:
+            self._port.reset(soft=cause == "soft")
 
     def kill(self) -> None:
         self._killed = True

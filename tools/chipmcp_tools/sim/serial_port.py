@@ -44,8 +44,10 @@ class SerialPort:
 
     def reset(self, soft: bool) -> None:
         self._booting, self._deaf = True, not soft
-        if not soft and (waiting := self._waiting()):
-            os.read(self.ring, waiting)
+        if not soft:  # a new pipe, since the old program may still be reading as it dies
+            os.close(self.ring)
+            os.close(self._ring_input)
+            self.ring, self._ring_input = os.pipe()
 
     def set_interrupt(self, character: int, interrupt: Callable[[], None]) -> None:
         self._booting = self._deaf = False

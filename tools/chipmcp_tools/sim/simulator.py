@@ -108,7 +108,6 @@ class Simulator:
         raw = bool(self._run and self._run.in_raw_repl)
         self._muted = False
         if self._port:
-            self._port.reset(soft)
             self._port.send(b"MPY: soft reboot\n" if soft else _boot_noise(self._board))
         self._board.record("boot", cause=self._board.reset_cause)
         self._run = Run(self._settings, self._board, self._flash, self._port, self._code)

@@ -14,10 +14,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    pipe: Any
-    libc: Any  # sighold, sigrelse, pthread_kill and _exit
-    schedule: Any
-
+pipe: "Any" = None
+libc: "Any" = None  # sighold, sigrelse, pthread_kill and _exit
+schedule: "Any" = None
 interruptible = True
 main = _thread.get_ident()
 lock = _thread.allocate_lock()
@@ -167,8 +166,9 @@ def wait(file: "Any", function: "Any") -> None:
             for _ in range(100):  # a callback would swallow the KeyboardInterrupt
                 if dispatching:
                     time.sleep_ms(2)
-            if interruptible:
-                libc[2](main, 2)
+            with lock:  # so that none can arrive once a call has followed `interruptible = False`
+                if interruptible:
+                    libc[2](main, 2)
             continue
         if function and not rung:
             try:

@@ -1,4 +1,5 @@
 # pyright: reportMissingImports=false, reportAttributeAccessIssue=false
+# pyright: reportUndefinedVariable=false
 """Built-in modules with a few names changed, and the chip's way of starting and ending."""
 
 import os
@@ -37,10 +38,13 @@ def boot(raw: int) -> None:
     """Run boot.py, then main.py unless in the raw REPL, then the REPL."""
     scope = {"__name__": "__main__"}
     try:
-        kbd_intr(3)
-        for name in ("boot.py", "main.py")[: 2 - raw]:
-            if name in os.listdir():
-                execfile(name, scope)  # noqa: F821  # pyright: ignore[reportUndefinedVariable]
+        try:
+            kbd_intr(3)
+            for name in ("boot.py", "main.py")[: 2 - raw]:
+                if name in os.listdir():
+                    execfile(name, scope)  # noqa: F821
+        finally:
+            kbd_intr(-1)
     except SystemExit:
         link.call(link.board, "soft_reset", (raw,))
     except KeyboardInterrupt:

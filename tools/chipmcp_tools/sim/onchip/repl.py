@@ -36,10 +36,10 @@ class _Repl:
                 self.kbd_intr(3)
                 exec(code, self.scope)
             finally:
-                self.link.interruptible = False
+                self.kbd_intr(-1)
         except BaseException as error:
             failure = error
-        self.kbd_intr(-1)
+            self.kbd_intr(-1)  # Ctrl-C may have cut the first short
         _write(end)
         if isinstance(failure, SystemExit):
             _write(end)
