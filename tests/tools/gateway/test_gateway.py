@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import re
 from types import SimpleNamespace
 
@@ -130,25 +131,20 @@ async def test_resources_prompts_and_completion(home, mode):
         assert prompt.messages[0].content.text == "hall in the study"
 
 
-@pytest.mark.parametrize("era", ["modern", "initialize"])
-def test_progress_and_logs_come_in_order_before_the_result(home, era):
-    wire, meta = getattr(Wire(home.gateway.port, "/mcp"), era)(), {"progressToken": "p"}
-    if era == "modern":
-        meta["io.modelcontextprotocol/logLevel"] = "info"
-    *news, reply = wire.request("tools/call", name="hall_fade", _meta=meta).messages()
-    assert [one["params"].get("progress") or one["params"]["data"] for one in news] == [
-        "fading",
-        1,
-        2,
-        3,
-    ]
-    assert news[-1]["params"] == {
-        "progressToken": "p",
-        "progress": 3,
-        "total": 3,
-        "message": "step",
-    }
-    assert text_of(reply["result"]) == "faded"
+@both_eras
+async def test_progress_and_logs_come_in_order_before_the_result(home, mode):
+    news = []
+
+    async def progress(*report):
+        news.append(report)
+
+    async def log(params):
+        news.append(params.data)
+
+    async with connect(home, mode, logging_callback=log, log_level="info") as client:
+        result = await client.call_tool("hall_fade", progress_callback=progress)
+        news.append(result.content[0].text)
+    assert news == ["fading", (1, 3, "step"), (2, 3, "step"), (3, 3, "step"), "faded"]
 
 
 @both_eras
@@ -252,5 +248,9 @@ async def test_one_board_over_stdio_keeps_its_names(home, mode):
         assert (await client.call_tool("water")).structured_content["action"] == "accept"
 
 
-def test_it_exits_at_the_end_of_its_input(home):
-    assert home.user.output("gateway", "hall", "attic") == ""
+def test_it_answers_what_it_was_sent_and_exits_at_the_end_of_its_input(home):
+    params = {"name": "hall_lamp_set", "arguments": {"level": 8}, "_meta": Wire(0).modern().meta}
+    line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    done = home.user.run("gateway", "hall", "attic", stdin=None, input=line + "\n")
+    assert done.returncode == 0
+    assert json.loads(done.stdout)["result"]["structuredContent"]["level"] == 8

@@ -1,5 +1,6 @@
 """Boards that are absent, hung, or lost in the middle of a call."""
 
+import json
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -17,19 +18,20 @@ def test_a_board_joins_late_dies_in_a_call_and_rejoins(tmp_path):
     port, user = free_port(), User(tmp_path)
     user.output("boards", "add", "late", port, "--token", "an old token")
     with lamp("steady") as steady, user.http_gateway("late", f"steady={steady.port}") as gateway:
-        wire = Wire(gateway.port, "/mcp").initialize()
-        wire.notify("notifications/initialized")
+        wire, session = Wire(gateway.port), Wire(gateway.port).initialize()
+        session.notify("notifications/initialized")
         assert "steady_pump" in names(wire) and "late_pump" not in names(wire)
         refusal = wire.call("late_pump")
         assert refusal["isError"]
         assert text_of(refusal) == "late is offline: the connection was refused. Nothing was sent."
-        wire.result("resources/subscribe", uri="late+lamp://state")
-        stream = wire.stream()
+        session.request("resources/subscribe", uri="late+lamp://state").messages()
+        stream = session.stream()
+        heard = (json.loads(line[5:]) for line in stream.response if line.startswith(b"data: {"))
 
         with lamp("late", TOKEN, port=port) as late, ThreadPoolExecutor() as threads:
             eventually(lambda: "refused the token" in text_of(wire.call("late_pump")), 30)
             user.output("boards", "add", "late", port, "--token", TOKEN, "--force")
-            while stream.message()["method"] != "notifications/tools/list_changed":
+            while next(heard)["method"] != "notifications/tools/list_changed":
                 pass
             assert "late_pump" in names(wire)
             call = threads.submit(Wire(gateway.port).call, "late_pump")
@@ -42,7 +44,7 @@ def test_a_board_joins_late_dies_in_a_call_and_rejoins(tmp_path):
             eventually(lambda: gateway.printed().count("late is online") == 2, 30)
             wire.call("late_lamp_set", level=3)
             # One update comes with each return, as anything may have changed. The third is ours.
-            updates = (one for one in iter(stream.message, None) if "updated" in one["method"])
+            updates = (one for one in heard if "updated" in one["method"])
             assert [next(updates)["params"]["uri"] for _ in range(3)] == ["late+lamp://state"] * 3
             assert "pump on" not in late.console()
         stream.close()
@@ -79,4 +81,16 @@ def test_a_board_with_no_stream_to_spare_is_still_used(tmp_path):
             wire = Wire(gateway.port).modern()
             wire.call("grow")
             assert text_of(wire.call("grown")) == "new"
+        assert all(stream.is_stream for stream in streams)
+
+
+def test_a_subscription_works_in_the_boards_last_free_stream(tmp_path):
+    with lamp("busy") as busy:
+        streams = [Wire(busy.port).stream() for _ in range(2)]
+        with User(tmp_path).running(
+            "watch", "lamp://state", "-b", busy.port, "--count", 2
+        ) as watch:
+            eventually(lambda: '"level":0' in watch.printed(), 60)
+            Wire(busy.port).call("lamp.set", level=7)
+            assert watch.wait(30) == 0 and '"level":7' in watch.printed()
         assert all(stream.is_stream for stream in streams)

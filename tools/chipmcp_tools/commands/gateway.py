@@ -39,6 +39,7 @@ def gateway(
 ) -> None:
     """Serve boards and local MCP servers as one server. This is how Claude Desktop reaches them."""
     from chipmcp_tools.gateway import http as web
+    from chipmcp_tools.gateway import stdio
     from chipmcp_tools.gateway.fleet import Fleet
     from chipmcp_tools.gateway.server import Gateway
 
@@ -54,7 +55,7 @@ def gateway(
         async with fleet.running():
             fleet.connect_all()
             server = Gateway(fleet)
-            await (web.serve(server, listener, access) if listener else server.serve_stdio())
+            await (web.serve(server, listener, access) if listener else stdio.serve(server))
 
     with contextlib.suppress(KeyboardInterrupt):
         asyncio.run(main())

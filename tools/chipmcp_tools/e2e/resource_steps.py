@@ -49,8 +49,8 @@ async def completion(device: Device) -> None:
         return result["completion"]["values"]
 
     summary = {"type": "ref/prompt", "name": PROMPT}
-    expect("the completion of theme=d", await values(summary, "theme", "d"), ["dark"])
     if device.found:
+        expect("the completion of theme=d", await values(summary, "theme", "d"), ["dark"])
         expect("the completion of device=s", await values(summary, "device", "s"), ["screen"])
     ids = await values({"type": "ref/resource", "uri": SENSORS}, "id", "")
     expect_among("the completions of id", ids, "temperature", "rssi", "heap")

@@ -77,7 +77,11 @@ class Check:
                     if not await self._step(title, step, device):
                         break
             finally:
-                await self._step("settings restored", Device.restore, device)
+                last = asyncio.create_task(self._step("settings restored", Device.restore, device))
+                try:
+                    await asyncio.shield(last)
+                finally:
+                    await last  # even if this is when Ctrl-C comes
         tally = "{ok} passed, {FAIL} failed, {warn} with warnings, {skip} skipped"
         self._console.print(tally.format_map(self._counts))
         return not self._counts["FAIL"]

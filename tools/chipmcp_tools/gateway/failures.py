@@ -48,6 +48,11 @@ def is_busy(error: BaseException) -> bool:
     return any(isinstance(cause, Refused) and cause.is_busy for cause in _causes(error))
 
 
+def may_pass(error: BaseException) -> bool:
+    """Whether the board is there, and may do better at once."""
+    return is_busy(error) or not (never_ran(error) or isinstance(error, TimeoutError))
+
+
 def explain(error: BaseException) -> str:
     causes = list(_causes(error))
     for cause in causes:

@@ -126,9 +126,12 @@ class Link:
                 return
             if self.is_modern:
                 # The new stream opens before the old one closes, so that no change is missed.
-                stream = await self._tasks.start(self._listen, wanted)
-                self._stream.cancel()
-                self._stream = stream
+                old = self._stream
+                try:
+                    self._stream = await self._tasks.start(self._listen, wanted)
+                except (MCPError, SubscriptionLost):
+                    wanted = None  # the old one may hold the board's last free place
+                old.cancel()
             elif (offer := self.client.server_capabilities.resources) and offer.subscribe:
                 for uri in wanted ^ (had or set()):
                     verb = "subscribe" if uri in wanted else "unsubscribe"

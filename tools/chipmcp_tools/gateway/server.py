@@ -10,7 +10,6 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
-from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import ListenHandler
 from mcp.shared.exceptions import MCPError
 from mcp.shared.message import ServerMessageMetadata
@@ -22,7 +21,7 @@ from chipmcp_tools.gateway.failures import Unreachable
 from chipmcp_tools.gateway.fleet import Fleet
 from chipmcp_tools.gateway.link import VERSION
 from chipmcp_tools.gateway.questions import HeldCalls, answering
-from chipmcp_tools.gateway.sessions import Session
+from chipmcp_tools.gateway.sessions import Session, check_subscriptions
 
 Context = ServerRequestContext[Any]
 
@@ -65,10 +64,6 @@ class Gateway(Server[Any]):
 
     def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
         return super().create_initialization_options(NotificationOptions(True, True, True))
-
-    async def serve_stdio(self) -> None:
-        async with stdio_server() as (read, write):
-            await self.run(read, write, self.create_initialization_options())
 
     async def _greet(self, ctx: Context, call_next: Callable[[Context], Awaitable[Any]]) -> Any:
         result = await call_next(ctx)
@@ -171,9 +166,11 @@ class Gateway(Server[Any]):
         return {}
 
     async def _listen(self, ctx: Context, params: types.SubscriptionsListenRequestParams) -> Any:
+        uris = params.notifications.resource_subscriptions or ()
+        check_subscriptions(len(uris))
         await self._fleet.settled()
         async with contextlib.AsyncExitStack() as watches:
-            for uri in params.notifications.resource_subscriptions or ():
+            for uri in uris:
                 await watches.enter_async_context(self._fleet.watching(uri))
             return await self._listen_handler(ctx, params)
 

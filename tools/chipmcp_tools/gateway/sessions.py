@@ -11,7 +11,12 @@ from mcp.types import INVALID_PARAMS
 
 from chipmcp_tools.gateway.fleet import Fleet
 
-MOST_SUBSCRIPTIONS = 1024
+MOST_SUBSCRIPTIONS = 256
+
+
+def check_subscriptions(count: int) -> None:
+    if count > MOST_SUBSCRIPTIONS:
+        raise MCPError(INVALID_PARAMS, f"The limit is {MOST_SUBSCRIPTIONS} subscriptions")
 
 
 class Session:
@@ -35,8 +40,7 @@ class Session:
     async def subscribe(self, uri: str) -> None:
         if uri in self._watches:
             return
-        if len(self._watches) >= MOST_SUBSCRIPTIONS:
-            raise MCPError(INVALID_PARAMS, f"The limit is {MOST_SUBSCRIPTIONS} subscriptions")
+        check_subscriptions(len(self._watches) + 1)
         watch = self._watches[uri] = contextlib.AsyncExitStack()
         try:
             await watch.enter_async_context(self._fleet.watching(uri))

@@ -11,6 +11,7 @@ from chipmcp_tools.errors import UserError
 from chipmcp_tools.registry import Board
 
 SERIAL_PORT = re.compile(r"/|\\\\|COM\d+$|(socket|rfc2217)://", re.IGNORECASE)
+HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[\w.%]*:[\w:.%]+", re.ASCII)
 NAMED = re.compile(rf"({registry.NAME.pattern})=(.+)")
 
 
@@ -23,7 +24,7 @@ def choose(words: Sequence[str], token: str | None) -> list[Board]:
         boards = [replace(board, token=_clean(token)) for board in boards]
     if not boards:
         raise UserError(
-            "no boards are registered. Name one by its URL, or run `chipmcp boards add NAME URL`."
+            "no boards are registered. Run `chipmcp boards add NAME URL`, or name one (see --help)."
         )
     return [board for index, board in enumerate(boards) if board not in boards[:index]]
 
@@ -58,9 +59,11 @@ def at(address: str, token: str | None, path: str = "/mcp") -> Board:
         address = f"127.0.0.1:{address}"
     try:
         url = urlsplit(address if "://" in address else f"http://{address}")
-        if url.scheme not in ("http", "https") or not url.hostname or re.search(r"\s", address):
+        host = url.hostname or ""
+        is_web = url.scheme in ("http", "https") and HOST.fullmatch(host)
+        if not is_web or "@" in url.path or " " in address or not address.isprintable():
             raise ValueError
-        name = _name_from(f"{url.hostname.removesuffix('.local')}-{url.port or ''}")
+        name = _name_from(f"{host.removesuffix('.local')}-{url.port or ''}")
     except ValueError:
         # The address is not repeated, as it may hold a token.
         raise UserError(

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable
 
 import anyio
-from mcp.client.subscriptions import SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp.shared.subscriptions import (
     PromptsListChanged,
@@ -21,7 +20,7 @@ from pydantic import ValidationError
 from chipmcp_tools import registry
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.gateway.caller import Caller, Json
-from chipmcp_tools.gateway.failures import Unreachable, explain, never_ran
+from chipmcp_tools.gateway.failures import Unreachable, explain, may_pass, never_ran
 from chipmcp_tools.gateway.link import LISTINGS, Link
 from chipmcp_tools.gateway.names import Names
 from chipmcp_tools.registry import Board
@@ -29,6 +28,7 @@ from chipmcp_tools.registry import Board
 log = logging.getLogger("chipmcp")
 
 SLOW_SECONDS = 1  # a request that takes longer has the board probed
+RETURN_SECONDS = 0.5  # how long a request waits to see whether an offline board is back
 IDLE_PROBE_SECONDS = 10
 COMMAND_SECONDS = 60  # a local server may first have to install itself
 RETRY_SECONDS = (0.25, 0.5, 1, 2, 4)
@@ -75,7 +75,10 @@ class Upstream:
             try:
                 await self._stay_connected()
             except Exception as error:  # whatever one board does, the others carry on
-                self._report(explain(error))
+                # Many clients list only once, so a first stumble is not yet the answer.
+                stumbled = self.board.url and not self.tried.is_set() and may_pass(error)
+                if failures or not stumbled:
+                    self._report(explain(error))
             failures = 0 if anyio.current_time() - began > delays[-1] else failures + 1
             self._hurry.clear()
             with anyio.move_on_after(delays[min(failures, len(delays) - 1)]):
@@ -89,7 +92,7 @@ class Upstream:
             await self.tried.wait()
         elif not self.link:
             self._hurry.set()
-            with anyio.move_on_after(SLOW_SECONDS):
+            with anyio.move_on_after(RETURN_SECONDS):
                 await self._attempt_ended.wait()
         if not self.link:
             raise Unreachable(f"{self.outage}. Nothing was sent.")
@@ -136,7 +139,7 @@ class Upstream:
         try:
             if link := self.link:
                 with anyio.move_on_after(SLOW_SECONDS * 2):
-                    with contextlib.suppress(ConnectionClosedError, SubscriptionLost):
+                    with contextlib.suppress(ConnectionClosedError):
                         await link.watch(self._watched.keys())
                 link.doubted.set()
             yield
@@ -180,6 +183,8 @@ class Upstream:
                     await self._catch_up(link)
                     self.link = link
                     self._report(None)
+                    if self._publish:
+                        link.doubted.set()  # for what changed while it was being listed
                     while True:
                         patience.deadline = float("inf")
                         await self._until_doubted(link)
@@ -206,7 +211,7 @@ class Upstream:
         """List what has changed. Without a stream anything may have, so this becomes polling."""
         was_deaf = not link.is_watching
         if self._publish:
-            with contextlib.suppress(MCPError, SubscriptionLost):
+            with contextlib.suppress(MCPError):
                 await link.watch(self._watched.keys())
         for event, kinds in AFFECTED.items():
             if was_deaf or event in self._stale:
