@@ -4,11 +4,13 @@ import json
 import os
 import pty
 import signal
+import subprocess
 
 import pytest
 
 from chipmcp_tools.program import free_port
 from support.gateway import TOKEN, User, lamp, url_of
+from support.sim import simulator
 from support.wire import Wire, eventually
 
 
@@ -97,3 +99,21 @@ def test_watch_follows_a_board_across_a_restart(tmp_path):
                 eventually(lambda: levels() == [0, 7, 0], 30)
                 watch.send_signal(signal.SIGINT)
                 assert watch.wait(30) == 0 and "Traceback" not in watch.printed()
+
+
+def test_https_needs_a_certificate_that_was_registered(tmp_path):
+    user = User(tmp_path)
+    subject = "-subj /CN=board -addext subjectAltName=IP:127.0.0.1"
+    command = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -out c -keyout k"
+    )
+    subprocess.run(f"{command} {subject}".split(), cwd=tmp_path, check=True, capture_output=True)
+    files = {f"{name}.pem": (tmp_path / name).read_text() for name in "ck"}
+    with simulator(tmp_path, '[tls]\ncert = "c.pem"\nkey = "k.pem"', files=files) as sim:
+        url = f"https://127.0.0.1:{sim.port}"
+        assert "certificate is not trusted" in user.complaint("tools", url)
+        assert "no PEM" in user.complaint(
+            "boards", "add", "a", url, "--certificate", tmp_path / "k"
+        )
+        user.output("boards", "add", "a", url, "--certificate", tmp_path / "c")
+        assert user.output("call", "self.screen.set_hsv", "HSV=[180,50,80]") == "true\n"

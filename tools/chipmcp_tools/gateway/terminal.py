@@ -5,6 +5,7 @@ import base64
 import functools
 import json
 import sys
+import textwrap
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TextIO
@@ -12,7 +13,6 @@ from typing import TextIO
 from mcp.shared.exceptions import MCPError
 from mcp.shared.subscriptions import ResourceUpdated
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 from chipmcp_tools.errors import UserError
@@ -48,7 +48,7 @@ async def tools(as_json: bool, fleet: Fleet) -> bool:
             console.print(Text(tool["name"], "bold"), soft_wrap=True)
             for line in (tool.get("description"), *arguments.describe(tool["inputSchema"])):
                 if line:
-                    console.print(Padding(Text(harmless(line)), (0, 4), expand=False))
+                    print(textwrap.indent(harmless(line), "    "))
     outages = [upstream.outage for upstream in fleet.upstreams.values() if upstream.problem]
     for outage in outages:
         _note(f"chipmcp: {outage}")
