@@ -60,7 +60,8 @@ def _show(value: "Any", depth: int) -> str:
     """Numbers and a few known words. Other text could be anyone's password."""
     if depth and isinstance(value, dict):
         pairs = zip(range(4), value.items())
-        return " ".join(["%s=%s" % (key, _show(item, depth - 1)) for _, (key, item) in pairs])
+        text = " ".join(["%s=%s" % (key, _show(item, depth - 1)) for _, (key, item) in pairs])
+        return text if depth > 1 else "{%s}" % text
     if depth and isinstance(value, list):
         return "[%s]" % ",".join([_show(item, 0) for item in value[:4]])
     if isinstance(value, str):

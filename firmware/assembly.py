@@ -1,7 +1,6 @@
 """Builds the server and starts the transports that the config asks for. Dropped after start-up."""
 
 import asyncio
-import gc
 import os
 import sys
 
@@ -18,11 +17,14 @@ if TYPE_CHECKING:
 
 
 async def assemble(config: "Settings", secrets: "Settings", release: str) -> None:
+    # TLS buffers live outside the heap, and the chip has room for few of them.
+    limits = {"connections": 3, "streams": 1} if config["tls"] else {}
+    limits.update(config["limits"])
     server = Server(
         config["name"],
         VERSION,
         instructions=system.safe_mode and "This device is in safe mode: " + system.safe_mode,
-        limits=Limits(**config["limits"]),
+        limits=Limits(**limits),
     )
     status = Status(server)
     catalog.add_status(server, status, config["builtin_tools"])
@@ -38,7 +40,6 @@ async def assemble(config: "Settings", secrets: "Settings", release: str) -> Non
     hidden = [secrets.get(key) for key in ("token", "read_token", "wifi_password", "dial_url")]
     action_log.install(server, [secret for secret in hidden if secret])
     catalog.add_log(server, as_tool=bool(config["parts"]))
-    gc.collect()
     if not system.safe_mode and {"app.mpy", "app.py"} & set(os.listdir(release)):
         await _load_app(server)
 
@@ -89,7 +90,6 @@ def _serve_http(
     server: Server, status: Status, config: "Settings", secrets: "Settings", release: str
 ) -> None:
     from chipmcp.http import serve
-    from firmware.link import Link
 
     options = {key: config[key] for key in ("public", "origins", "hosts", "path", "websocket")}
     if config["panel"]:
@@ -100,8 +100,7 @@ def _serve_http(
 
         options["ssl"] = context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(release + tls["cert"], release + tls["key"])
-    url_format = "%s://%%s:%d/mcp" % ("https" if tls else "http", config["port"])
-    link = Link(url_format, status.refresh_outputs)
+    status.url_format = "%s://%%s:%d/mcp" % ("https" if tls else "http", config["port"])
     _spawn(
         serve(
             server,
@@ -109,7 +108,7 @@ def _serve_http(
             host=config["host"],
             token=secrets.get("token"),
             read_token=secrets.get("read_token"),
-            on_listening=link.on_listening,
+            on_listening=status.on_listening,
             **options,
         )
     )
@@ -117,8 +116,8 @@ def _serve_http(
         from firmware.wifi import stay_connected
 
         password = secrets.get("wifi_password", "")
-        _spawn(stay_connected(system.wlan, secrets["wifi_ssid"], password, link.on_address))
+        _spawn(stay_connected(system.wlan, secrets["wifi_ssid"], password, status.on_address))
     elif config["host"] != "0.0.0.0":
-        link.on_address(config["host"])
+        status.on_address(config["host"])
     else:
         say("no Wi-Fi network is set: give one, and deploy again")

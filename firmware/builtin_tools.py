@@ -4,7 +4,7 @@ Dropped after start-up, with its strings. A handler defined here would keep it a
 """
 
 from chipmcp import Array, Int, Object, Server, Str
-from firmware import say, supervisor
+from firmware import say, supervisor, wiring
 from firmware.device import CHANNELS, Device
 from firmware.state_reader import read_state
 from firmware.state_writer import StateWriter
@@ -24,39 +24,20 @@ def install(server: Server, status: Status, pins: "dict[str, Any]") -> None:
         supervisor.cleanups.append((writer.save,))
     device.listeners.append(status.publish)
     _add_setters(server, device)
-    for name in ("backlight", "colour", "speaker", "screen"):
+    for name in wiring.NAMES:
         try:
-            output = _open_output(name, pins, state)
+            output = wiring.open_output(name, pins, state["volume"])
         except (OSError, RuntimeError, ValueError) as error:
             say("the %s cannot be set up: %r" % (name, error))
             output = None
         if not output:
             status.not_connected.append(name)
             continue
-        status.outputs.append((name, output))
+        show, hardware = output
+        status.outputs.append((name, show, hardware))
         if name == "speaker":
-            _add_tone(server, output)
+            _add_tone(server, hardware)
     status.refresh_outputs()
-
-
-def _open_output(name: str, pins: "dict[str, Any]", state: "dict[str, Any]") -> "Any":
-    """Return None when it is not wired, without loading its driver."""
-    if name == "colour" and pins["neopixel"] is not None:
-        from firmware.outputs import PixelColour
-
-        return PixelColour(pins["neopixel"], pins["neopixel_count"])
-    wiring = pins["rgb" if name == "colour" else name]
-    if wiring is None:
-        return None
-    if name == "screen":
-        from firmware.ssd1306 import Screen
-
-        return Screen(wiring)
-    from firmware.outputs import Backlight, PwmColour, Speaker
-
-    if name == "speaker":
-        return Speaker(wiring, state["volume"])
-    return Backlight(wiring) if name == "backlight" else PwmColour(wiring)
 
 
 def _add_setters(server: Server, device: Device) -> None:

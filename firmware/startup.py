@@ -20,7 +20,7 @@ async def start() -> None:
     if config["parts"]:
         _switch_parts_off(config["parts"])
     if config["watchdog"]:
-        supervisor.start_watchdog()
+        supervisor.watchdog = machine.WDT(timeout=30000)
     secrets = _read("secrets.json")
     if "wifi_ssid" in secrets:
         _start_radio()

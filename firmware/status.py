@@ -1,4 +1,4 @@
-"""Shows the device's state: to clients, and on the outputs that are wired."""
+"""Shows the device's state: to clients, on the console, and on the outputs that are wired."""
 
 import asyncio
 import json
@@ -17,8 +17,22 @@ class Status:
     def __init__(self, server: "Server") -> None:
         self.server = server
         self.device: "Device | None" = None  # None when the built-in tools are left out
-        self.outputs: "list[tuple[str, Any]]" = []
+        self.outputs: "list[tuple[str, Any, Any]]" = []  # name, show, hardware
         self.not_connected: "list[str]" = []
+        self.url_format = ""  # with %s for the address
+        self.listening = False
+
+    def on_listening(self) -> None:
+        self.listening = True
+        if system.address:
+            say("ready at " + self.url_format % system.address)
+
+    def on_address(self, address: "str | None") -> None:
+        if address != system.address:
+            system.address = address
+            self.refresh_outputs()
+            if self.listening:
+                self.on_listening()
 
     def publish(self) -> None:
         """Bring the outputs and the subscribers up to date."""
@@ -26,9 +40,9 @@ class Status:
         self.refresh_outputs()
 
     def refresh_outputs(self) -> None:
-        for name, output in self.outputs:
+        for name, show, hardware in self.outputs:
             try:
-                output.show(self.device and self.device.state)
+                show(hardware, self.device and self.device.state)
                 if name in self.not_connected:
                     self.not_connected.remove(name)
             except OSError as error:

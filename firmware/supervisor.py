@@ -6,6 +6,7 @@ delays neither the watchdog nor the switching off of outputs.
 """
 
 import asyncio
+import gc
 import sys
 import time
 
@@ -22,7 +23,7 @@ CRASH_LIMIT = 3
 
 tasks: "list[Any]" = []  # run until shutdown; an error in one is a crash
 cleanups: "list[tuple[Any, ...]]" = []  # (function, *arguments), run however the firmware ends
-_watchdog = None
+watchdog: "machine.WDT | None" = None
 
 
 class SetupError(Exception):
@@ -64,13 +65,23 @@ def _wind_up_crash(loop: "Any", error: BaseException) -> None:
 
 
 async def _main() -> None:
+    # Objects never move. Collecting often packs the lasting ones together, where otherwise they
+    # would be strewn over the whole heap and leave no room for a large request.
+    _collect_every(4096)
     await _start()
     # Set-up code and its strings are needed once. The heap has better uses.
-    for name in ("startup", "assembly", "catalog", "builtin_tools", "state_reader"):
+    for name in ("startup", "assembly", "catalog", "builtin_tools", "wiring", "state_reader"):
         if sys.modules.pop("firmware." + name, None):
             delattr(firmware, name)
+    gc.collect()
+    _collect_every(gc.mem_free() // 2)
     tasks.append(asyncio.create_task(_heartbeat()))
     await asyncio.gather(*tasks)
+
+
+def _collect_every(allocated_bytes: int) -> None:
+    if hasattr(gc, "threshold"):  # CPython has none
+        gc.threshold(allocated_bytes)
 
 
 def _start() -> "Any":
@@ -84,8 +95,8 @@ async def _heartbeat() -> None:
 
     last, spare, proven = ticks_ms(), 0, False
     while True:
-        if _watchdog:
-            _watchdog.feed()
+        if watchdog:
+            watchdog.feed()
         await asyncio.sleep(1)
         spare += elapsed(last)
         last = ticks_ms()
@@ -96,15 +107,10 @@ async def _heartbeat() -> None:
             remember(0)
 
 
-def start_watchdog() -> None:
-    global _watchdog
-    _watchdog = machine.WDT(timeout=30000)
-
-
 def _park_watchdog() -> None:
     # It cannot be stopped, and a timer that fed it would die in mpremote's soft reset. So it gets
     # the longest time-out that a small integer holds: twelve days.
-    if _watchdog:
+    if watchdog:
         machine.WDT(timeout=0x3FFFFFFF)
 
 

@@ -53,7 +53,7 @@ def read_sensor(id: str) -> "dict[str, Any] | None":
     if id == "temperature":
         unit = "°C"
         if hasattr(esp32, "mcu_temperature"):
-            value = esp32.mcu_temperature()
+            value = esp32.mcu_temperature()  # pyright: ignore[reportAttributeAccessIssue]
         else:  # the classic ESP32, in whole degrees Fahrenheit
             value = round((esp32.raw_temperature() - 32) / 1.8)
     elif id == "rssi":

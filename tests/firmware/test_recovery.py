@@ -69,6 +69,12 @@ def test_a_broken_app_gives_a_safe_mode_that_answers(tmp_path, app, reason):
         eventually(lambda: sim.screen()["text"][0] == "SAFE MODE")
 
 
+def test_a_crash_loop_ends_in_safe_mode_with_its_error(tmp_path):
+    with simulator(tmp_path, app="def setup(server): server.on_startup(lambda: 1 / 0)") as sim:
+        assert "ZeroDivisionError" in settings(sim.wire())["safe_mode"]
+        assert len(sim.events("boot")) == 4
+
+
 def test_a_reset_loop_ends_in_safe_mode(tmp_path):
     with simulator(tmp_path, app="import machine\ndef setup(server): machine.reset()") as sim:
         assert "kept resetting" in settings(sim.wire())["safe_mode"]

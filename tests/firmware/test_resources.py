@@ -84,3 +84,8 @@ def test_subscribers_hear_of_changes_and_touches(board):
         "notifications/resources/updated",
     }
     stream.close()
+
+
+def test_uptime_counts_on_when_the_ticks_wrap(tmp_path):
+    with simulator(tmp_path, options=["--wrap-in=1"]) as sim:
+        eventually(lambda: 2 <= read_json(sim.wire(), "device://system")["uptime_s"] < 60)

@@ -1,3 +1,12 @@
+import asyncio
+import runpy
+import sys
+from itertools import pairwise
+from types import SimpleNamespace
+
+import pytest
+
+from chipmcp_tools import sources
 from support.device import STATUS, read_json
 from support.sim import simulator
 from support.wire import eventually
@@ -45,3 +54,34 @@ def test_it_comes_back_after_an_outage_with_a_new_address(tmp_path):
 def test_a_stalled_time_server_holds_up_no_client(tmp_path):
     with simulator(tmp_path, before=["ntp delay 600"]) as sim:
         eventually(lambda: read_json(sim.wire(), "device://system")["uptime_s"] > 1)
+
+
+def test_retries_back_off_and_never_end(monkeypatch):
+    """An hour without an access point, on a clock that the test turns."""
+    now, attempts = 0, []
+
+    async def sleep(seconds):
+        nonlocal now
+        now += seconds
+        if now > 3600:
+            raise asyncio.CancelledError
+
+    def connect(ssid, password):
+        attempts.append(now)
+        if len(attempts) == 20:
+            raise OSError("Wifi Internal Error")
+
+    codes = {"IDLE": 1000, "CONNECTING": 1001, "GOT_IP": 1010}
+    codes |= {"NO_AP_FOUND": 201, "WRONG_PASSWORD": 202}
+    network = SimpleNamespace(**{f"STAT_{name}": code for name, code in codes.items()})
+    monkeypatch.setitem(sys.modules, "network", network)
+    monkeypatch.setitem(sys.modules, "ntptime", SimpleNamespace())
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+    wlan = SimpleNamespace(
+        connect=connect, disconnect=lambda: None, isconnected=lambda: False, status=lambda: 201
+    )
+    wifi = runpy.run_path(sources.DEVICE / "firmware/wifi.py")
+    with pytest.raises(asyncio.CancelledError):
+        wifi["stay_connected"](wlan, "home", "", print).send(None)
+    pauses = [round(later - earlier) for earlier, later in pairwise(attempts)]
+    assert pauses[:6] == [5, 10, 20, 40, 60, 60] and max(pauses) == 60 and attempts[-1] > 3500
