@@ -1,7 +1,10 @@
 import gzip
 import json
 
+import pytest
+
 from chipmcp_tools import sources
+from chipmcp_tools.errors import UserError
 from support.deploy import SECRETS, Project, app_with, files_of, make_certificate
 
 
@@ -42,3 +45,8 @@ def test_certificates_travel_with_the_config_that_names_them(tmp_path):
     config = json.loads(files["a/config.json"])
     assert files["a/" + config["dial_ca"]].decode() == authority
     assert files["a/" + config["tls"]["key"]].decode() == project.read("board.key")
+
+
+def test_dialling_out_over_tls_needs_an_authority(tmp_path):
+    with pytest.raises(UserError, match="needs dial_ca"):
+        files_of(Project(tmp_path, secrets_toml='dial_url = "wss://example.com/mcp?token=1"'))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from chipmcp_tools import bytecode, sources
+from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
@@ -33,6 +34,8 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     files = bytecode.compile_package(sources.LIBRARY) | _firmware(config) | compile_app(project)
     if config["public"]:
         secrets = {key: value for key, value in secrets.items() if not key.endswith("token")}
+    if secrets.get("dial_url", "").startswith("wss:") and not config["dial_ca"]:
+        raise UserError("a wss:// dial_url needs dial_ca in device.toml, to verify the endpoint.")
     config = dict(config)
     if tls := config["tls"]:
         config["tls"] = {"cert": "tls.crt", "key": "tls.key"}

@@ -1,17 +1,19 @@
 import hashlib
 import itertools
 import json
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 from mpremote.transport_serial import SerialTransport
-from support.sim import serial_board
 
 from chipmcp_tools import bytecode, release, toolchain
 from chipmcp_tools.board.repl import Repl
 from chipmcp_tools.board.slots import Slots
-from support.deploy import SECRETS, TOKEN, Project, app_with, tool_names
+from chipmcp_tools.errors import UserError
+from support.deploy import SECRETS, TOKEN, Project, app_with, preload, tool_names
+from support.sim import serial_board
 from support.wire import Wire, eventually
 
 REPLAY = Path(__file__).with_name("replay_with_cuts.py")
@@ -83,10 +85,9 @@ def test_the_firmware_boots_after_cuts_throughout_a_real_deploy(tmp_path):
         Wire(board.port, token=TOKEN).call("self.audio_speaker.set_volume", volume=73)
         project.write("app.py", app_with("second"))
 
-        # The first cuts fall in the long first filling of the spare folder, and each deploy takes
-        # up where the last one stopped. Halving the distance then closes in on the switch.
+        # Each deploy takes up where the last was cut, so the cuts move through all of it.
         cuts = 0
-        for writes in (20, 150, 400, 400, *[200] * 8):
+        for writes in range(10, 1000, 30):
             readies = board.console().count("ready at")
             board.control(f"cut {writes}")
             with project.start(*deploy) as running:
@@ -101,6 +102,33 @@ def test_the_firmware_boots_after_cuts_throughout_a_real_deploy(tmp_path):
             if running.returncode == 0:
                 break
             cuts += 1
-        assert cuts >= 3
+        assert cuts >= 5
         assert "second" in tool_names(board)
         assert "safe mode" not in board.console()
+
+
+def test_a_full_flash_keeps_the_old_release_and_gets_its_room_back(tmp_path):
+    with serial_board(tmp_path, flash=tmp_path / "flash.img") as board:
+        with Repl(board.serial) as repl:
+            Slots(repl).install(OLD)
+            free = repl.call("os.statvfs", "/")[3]
+            repl.run(
+                f"with open('log', 'wb') as f:\n for _ in range({free - 14}): f.write(bytes(4088))"
+            )
+            before = repl.digests(".")
+            with pytest.raises(UserError, match="flash is full"):
+                Slots(repl).install(NEW | {"large.mpy": b"large" * 20000})
+            assert repl.digests(".") == before
+
+
+def test_ctrl_c_during_a_deploy_puts_the_old_firmware_back_to_work(tmp_path):
+    project = Project(tmp_path, app_py=app_with("first"), secrets_toml=SECRETS)
+    with serial_board(tmp_path, state=preload(project, tmp_path / "board")) as board:
+        board.wait_ready()
+        project.write("app.py", app_with("second") + f"FILLER = {'x' * 500_000!r}")
+        with project.start("deploy", "--port", board.serial) as running:
+            board.until((board.folder / "b/app.mpy").exists)
+            running.send_signal(signal.SIGINT)
+            assert "Traceback" not in running.communicate(timeout=60)[1]
+        board.wait_ready()
+        assert "first" in tool_names(board)

@@ -28,6 +28,9 @@ def start(
 ) -> registry.Board:
     """`config` and `secrets` are those that the board now holds."""
     name = config["name"]
+    if (known := registry.load().get(name)) and known.url:
+        # The board has its new token, even if it never reaches the network.
+        registry.add(replace(known, token=secrets.get("token")))
     print("Restarting the board...")
     url, trouble = _await_ready(board, "wifi_ssid" in secrets, seconds)
     entry = registry.Board(name, port=board.port)
@@ -35,7 +38,7 @@ def start(
         entry = registry.Board(
             name, by_name(url, name), token=secrets.get("token"), certificate=certificate
         )
-    registry.add(entry)  # the board has its new token, whatever follows
+    registry.add(entry)
     if trouble:
         raise UserError(f"the board started, but reports: {trouble}. Fix that, and deploy again.")
     if not entry.url:
@@ -67,13 +70,15 @@ def _await_ready(board: Repl, has_wifi: bool, seconds: float) -> tuple[str | Non
                 print(f"  board: {last}")
                 if last.startswith("safe mode"):
                     trouble = trouble or last
+                if trouble and last == "restarting":
+                    break  # even safe mode fails
                 if ready := _READY.match(last):
                     return ready[1], trouble
                 if last.startswith("ready") and not has_wifi:
                     return None, trouble
     advice = "Check secrets.toml" if last.startswith("Wi-Fi") else "Try its reset button"
     raise UserError(
-        f"the board is up to date, but gave no address in {seconds:g} s. "
+        f"the board is up to date, but gave no address. "
         f"It said: {trouble or last}. {advice}, and watch it with `chipmcp monitor`."
     )
 
