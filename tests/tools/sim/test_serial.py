@@ -97,3 +97,16 @@ def test_a_power_cut_at_any_flash_write_leaves_the_old_file_or_the_new(tmp_path)
         assert len(outcomes) > 3
         assert (outcomes[0], outcomes[-1]) == (b"a" * 300, b"b" * 300)
         assert set(outcomes) == {b"a" * 300, b"b" * 300}
+
+
+def test_ctrl_c_is_neither_lost_in_a_callback_nor_raised_in_a_collection(board):
+    board.exec("import gc; timer = Timer(-1, period=1, callback=lambda _: Pin(2).value())")
+    for _ in range(15):
+        board.transport.exec_raw_no_follow(
+            "print(end='!')\nwhile 1:\n for _ in range(100): gc.collect()\n time.sleep_ms(60)"
+        )
+        board.transport.read_until(1, b"!")
+        board.transport.serial.write(b"\x03")
+        output, error = board.transport.follow(20)
+        assert (output, error.splitlines()[-1].strip()) == (b"", b"KeyboardInterrupt:")
+    assert board.eval("len(bytes(5000))") == 5000

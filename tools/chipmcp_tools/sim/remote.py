@@ -31,6 +31,7 @@ class Remote:
         self._objects = [root]
         self._refs: dict[Any, int] = {}
         self._board = board
+        self.calls = 0
 
     def ref(self, target: Any) -> int:
         key = target._identity if isinstance(target, StandIn) else id(target)
@@ -44,6 +45,7 @@ class Remote:
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             while (line := await reader.readline()).endswith(b"\n"):
+                self.calls += 1
                 mark, _, request = line.partition(b" ")
                 ref, method, args, *keywords = json.loads(request.decode(errors="replace"))
                 extras: list[Any] = []

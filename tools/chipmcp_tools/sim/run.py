@@ -14,6 +14,7 @@ from typing import Any
 from chipmcp_tools.sim import rom, routes
 from chipmcp_tools.sim.board import Board
 from chipmcp_tools.sim.flash import BLOCK, Folder, Image, PowerCut
+from chipmcp_tools.sim.idle import wait_until_idle
 from chipmcp_tools.sim.remote import Namespace, Remote
 from chipmcp_tools.sim.serial_port import CTRL_C, SerialPort
 from chipmcp_tools.sim.settings import Settings
@@ -54,7 +55,8 @@ class Run:
         self._bell, self._bell_far = socket.socketpair()
         self._bell.setblocking(False)
         self._probes: list[asyncio.Future] = []
-        self._started = self._interruptible = self._stopping = self._killed = False
+        self._started = self._interruptible = False
+        self._quiet = self._stopping = self._killed = False
         self.was_reset = False
         self.in_raw_repl = False
 
@@ -78,11 +80,16 @@ class Run:
         if self._stopping or not self._interruptible:
             self.kill()
         self._stopping = True
-        self.press_ctrl_c()
+        self._tasks.append(asyncio.create_task(self.press_ctrl_c()))
         asyncio.get_running_loop().call_later(SHUTDOWN_SECONDS, self.kill)
 
-    def press_ctrl_c(self) -> None:
+    async def press_ctrl_c(self) -> None:
+        self._quiet = True  # an interrupt's handler would swallow the KeyboardInterrupt
+        if self._process:
+            await wait_until_idle(self._process.pid, lambda: self._remote.calls)
         self._ring(CTRL_C)
+        await asyncio.sleep(0.02)
+        self._quiet = False
 
     def probe(self) -> asyncio.Future:
         """Ask the device for its heap and sockets."""
@@ -138,7 +145,7 @@ class Run:
         while True:
             self._board.interrupted.clear()
             waiting = self._board.interrupts and self._started
-            if waiting and self._board.irq_enabled:
+            if waiting and self._board.irq_enabled and not self._quiet:
                 self._ring(0)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(RING_AGAIN_SECONDS if waiting else None):
@@ -153,13 +160,15 @@ class Run:
 
     def kbd_intr(self, character: int) -> None:
         self._started, self._interruptible = True, character >= 0
+        if self._stopping and not self._interruptible:
+            self.kill()
         self._board.interrupted.set()
         if self._port:
             self._port.set_interrupt(character, self.press_ctrl_c)
 
     def repl(self) -> None:
         """main.py has ended. With no serial port to serve a REPL on, so has the run."""
-        if self._stopping or not self._port:
+        if not self._port:
             self.kill()
 
     def soft_reset(self, raw: int) -> None:

@@ -9,7 +9,7 @@ import sys
 import termios
 import time
 import tty
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 RING = 260
 BYTES_PER_SECOND = 11_520  # 115200 baud
@@ -35,7 +35,7 @@ class SerialPort:
         self._incoming, self._outgoing = bytearray(), bytearray()
         self._due = 0.0
         self._booting = self._deaf = True
-        self._interrupt: tuple[int, Callable[[], None]] | None = None
+        self._interrupt: tuple[int, Callable[[], Awaitable[None]]] | None = None
 
     def send(self, output: bytes) -> None:
         if self._attached():
@@ -49,7 +49,7 @@ class SerialPort:
             os.close(self._ring_input)
             self.ring, self._ring_input = os.pipe()
 
-    def set_interrupt(self, character: int, interrupt: Callable[[], None]) -> None:
+    def set_interrupt(self, character: int, interrupt: Callable[[], Awaitable[None]]) -> None:
         self._booting = self._deaf = False
         self._interrupt = (character, interrupt) if character >= 0 else None
 
@@ -57,7 +57,9 @@ class SerialPort:
         loop, readable = asyncio.get_running_loop(), asyncio.Event()
         while True:
             self._receive()
-            self._deliver()
+            if interrupt := self._deliver():
+                await interrupt()  # what follows must not overtake it
+                self._due = time.monotonic()
             self._flush()
             if self._incoming or self._outgoing or not self._attached():
                 await asyncio.sleep(0.002 if self._incoming or self._outgoing else 0.02)
@@ -91,19 +93,22 @@ class SerialPort:
         with contextlib.suppress(OSError):  # nothing to read, or nobody has the port open
             self._incoming += os.read(self._master, BACKLOG - len(self._incoming))
 
-    def _deliver(self) -> None:
+    def _deliver(self) -> Callable[[], Awaitable[None]] | None:
+        """Fill the ring. At the interrupt character, stop and return what raises it."""
         if self._deaf:
             # A restart loses input. Ctrl-C is kept, so that a tool need not time its arrival.
             del self._incoming[: (self._incoming + b"\x03").index(CTRL_C)]
         now = time.monotonic()
         if self._booting:
             self._due = now
-            return
+            return None
+        interrupt = None
         room, accepted, taken, dropped = RING - self._waiting(), bytearray(), 0, 0
         for byte in self._incoming:
             if self._interrupt and byte == self._interrupt[0]:
-                self._interrupt[1]()
-            elif len(accepted) < room:
+                interrupt, taken = self._interrupt[1], taken + 1
+                break
+            if len(accepted) < room:
                 accepted.append(byte)
             elif self._due <= now and not accepted:
                 dropped += 1
@@ -115,3 +120,4 @@ class SerialPort:
         os.write(self._ring_input, accepted)
         if dropped:
             self._on_overflow(dropped)
+        return interrupt

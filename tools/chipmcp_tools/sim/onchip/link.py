@@ -53,9 +53,9 @@ def call(self: Proxy, name: str, args: "Any" = (), kwargs: "Any" = ()) -> "Any":
         request.append((key, pack(kwargs[key], extras)))
     on_main = _thread.get_ident() == main
     try:
-        libc[0](2)  # Ctrl-C waits, or it could cut a request in half
         if on_main:
             calling = True
+        libc[0](2)  # Ctrl-C waits, or it could cut a request in half
         with lock:
             count = (count + 1) % 10000
             mark = b"#%d " % count
@@ -75,9 +75,11 @@ def call(self: Proxy, name: str, args: "Any" = (), kwargs: "Any" = ()) -> "Any":
             if extras and callable(extras[0]):
                 known[self._ref] = extras[0], self
     finally:
-        if on_main:
-            calling = False
-        libc[1](2)
+        try:
+            libc[1](2)  # first, or a callback could slip in and swallow a waiting Ctrl-C
+        finally:
+            if on_main:
+                calling = False
     if queue and on_main:
         schedule(run, queue.pop(0))
     return unpack(reply, extras)
@@ -163,9 +165,6 @@ def wait(file: "Any", function: "Any") -> None:
     note = bytearray(1)
     while file.readinto(note):
         if note[0] == 3:
-            for _ in range(100):  # a callback would swallow the KeyboardInterrupt
-                if dispatching:
-                    time.sleep_ms(2)
             with lock:  # so that none can arrive once a call has followed `interruptible = False`
                 if interruptible:
                     libc[2](main, 2)
