@@ -55,7 +55,7 @@ def test_a_blank_board_passes_the_end_to_end_check_with_the_token_alone(tmp_path
         assert output.endswith(project.succeeds("connect", "claude-code"))
         assert "correct horse" not in output + board.console()
         project.succeeds("e2e", host, "--strict", "--token", token)
-        refused = project.run("e2e", host, "--strict")
+        refused = Project(tmp_path / "stranger").run("e2e", host, "--strict")
         assert refused.returncode != 0
         assert "401" in refused.stdout + refused.stderr
 
@@ -205,3 +205,22 @@ def test_a_server_that_cannot_be_reached_is_not_called_working():
 def test_the_name_is_used_only_if_it_leads_to_this_board(monkeypatch, answer, host):
     monkeypatch.setattr(socket, "gethostbyname", {"lamp.local": answer}.get)
     assert startup.by_name("http://192.0.2.7:80/mcp", "lamp") == f"http://{host}:80/mcp"
+
+
+@pytest.mark.parametrize(
+    ("name", "chip"),
+    [
+        ("ESP32-PICO-D4", "esp32"),
+        ("ESP32-D2WD", "esp32"),
+        ("ESP32S3", "esp32s3"),
+        ("ESP32-S2FN4R2", "esp32s2"),
+    ],
+)
+def test_a_chip_is_known_under_any_boards_name_for_it(name, chip):
+    assert deploy.chip_of(f"A board with PSRAM with {name}") == chip
+
+
+@pytest.mark.parametrize("name", ["RP2040", "ESP32-C61", "ESP32-P4"])
+def test_other_chips_are_refused(name):
+    with pytest.raises(UserError, match="not supported"):
+        deploy.chip_of(f"A board with {name}")

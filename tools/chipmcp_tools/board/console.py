@@ -21,11 +21,12 @@ def lines(name: str, port: serial.Serial, seconds: float = math.inf) -> Generato
     deadline = time.monotonic() + seconds
     line = b""
     try:
+        with contextlib.suppress(OSError):
+            port.timeout = ports.READ_SECONDS
         while time.monotonic() < deadline:
             try:
                 if not port.is_open:
                     port = ports.open_port(name)
-                port.timeout = 0.2
                 line += port.read_until(size=_LONGEST_LINE)
             except (OSError, UserError):
                 close(port)

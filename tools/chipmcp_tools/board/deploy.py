@@ -1,6 +1,7 @@
 """Puts a project on a board that runs MicroPython."""
 
 import json
+import re
 from pathlib import Path
 
 from chipmcp_tools import release
@@ -9,15 +10,14 @@ from chipmcp_tools.board.repl import Repl
 from chipmcp_tools.board.slots import SECRETS, Slots
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project import load_config, load_secrets
-from chipmcp_tools.project.chips import supported_chip
+from chipmcp_tools.project.chips import chip_id, supported_chip
 from chipmcp_tools.project.clients import Client, set_up
 from chipmcp_tools.project.create import complete_secrets, create_files
 from chipmcp_tools.project.secrets import save_secrets
 from chipmcp_tools.release import Files
 from chipmcp_tools.toolchain import MICROPYTHON_VERSION
 
-# The first release to have all that the device code uses, such as asyncio over TLS.
-OLDEST_MICROPYTHON = (1, 23)
+_OLDEST_MICROPYTHON = tuple(map(int, MICROPYTHON_VERSION.split(".")[:2]))
 _PROJECT_FILES = ("device.toml", "app.py", "secrets.toml")
 
 
@@ -30,7 +30,7 @@ def deploy(project: Path, port: str, seconds: float) -> None:
     with Repl(port) as board:
         machine, mpy, version = board.call("describe")
         print(f"Found MicroPython {'.'.join(map(str, version))} on {port}: {machine}")
-        chip = _chip(machine)
+        chip = chip_of(machine)
         require_loadable(check_project(project, chip), mpy, version)
         slots = Slots(board)
         before = slots.stored(SECRETS)
@@ -74,17 +74,21 @@ def _require_project(project: Path, slots: Slots) -> None:
         create_files(project)
 
 
-def _chip(machine: str) -> str:
-    """`machine` is like "Generic ESP32S3 module with ESP32-S3"."""
+def chip_of(machine: str) -> str:
+    """`machine` is like "Generic ESP32S3 module with ESP32-S3", perhaps with a package's suffix."""
     name = machine.rpartition(" with ")[2]
-    return supported_chip(name.removesuffix("-UNICORE").removesuffix("-D2WD")).id
+    family = re.match(r"esp32([chps]\d+)?", chip_id(name))
+    return supported_chip(family[0] if family else name).id
 
 
 def require_loadable(files: Files, mpy: int, version: tuple[int, ...]) -> None:
-    """Byte 1 of a .mpy file is its format, which must be the board's."""
+    """Byte 1 of a .mpy file is its format, which must be the board's.
+
+    Some older versions share the format, but the firmware has not been tested on them.
+    """
     formats = {content[1] for name, content in files.items() if name.endswith(".mpy")}
-    if formats != {mpy & 0xFF} or version < OLDEST_MICROPYTHON:
+    if formats != {mpy & 0xFF} or version < _OLDEST_MICROPYTHON:
         raise UserError(
-            "the board's MicroPython cannot load this firmware. "
+            "the board's MicroPython does not suit this firmware. "
             f"Install {MICROPYTHON_VERSION} with `chipmcp flash`."
         )

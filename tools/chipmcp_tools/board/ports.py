@@ -10,6 +10,7 @@ from serial.tools import list_ports
 from chipmcp_tools.errors import UserError
 
 BAUD = 115200
+READ_SECONDS = 0.2
 # Espressif's own USB, and the makers of the bridges on its boards: Silicon Labs, WCH and FTDI.
 _BOARD_VENDORS = {0x303A, 0x10C4, 0x1A86, 0x0403}
 
@@ -31,9 +32,9 @@ def find_port() -> str:
     return likely[0].device
 
 
-def open_port(name: str, timeout: float = 0.2) -> serial.Serial:
+def open_port(name: str) -> serial.Serial:
     try:
-        return serial.serial_for_url(name, BAUD, timeout=timeout, exclusive=True)
+        return serial.serial_for_url(name, BAUD, timeout=READ_SECONDS, exclusive=True)
     except (OSError, ValueError) as error:
         raise UserError(_advice(name, error)) from None
 
