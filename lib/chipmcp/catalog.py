@@ -1,42 +1,32 @@
 """What tools, resources and prompts share: a handler, and a place in a paged listing."""
 
-from .arguments import signature
-from .encoding import encode
+from . import overlays
+from .arguments import members
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .hints import Any, Handler, Iterator, Json, Parts, Sequence
+    from .hints import Any, Handler, Iterator, Json, Parts, Signature
     from .request import Request
-    from .server import Server
 
 
 class Entry:
+    name: str  # of a tool or prompt, or the URI of a resource
+    handler: "Handler"
+    signature: "Signature"
+    listing: bytes  # its JSON in a listing, after a comma
+    serial: int  # its place in the listing, which removals leave alone
+    kind: str  # the overlay that makes its results
+    details: "Any"  # for that overlay
     context = False  # the handler takes the request first
-    listing = b""  # its JSON in a listing, after a comma
-    dots = 0  # how many dots in the listing belong to a name that has a portable spelling
-    serial = 0  # its place in the listing, which removals leave alone
-
-    def __init__(
-        self, server: "Server", handler: "Handler", declared: "Any", context: bool
-    ) -> None:
-        self.handler = handler
-        self.signature = signature(declared)
-        if context:
-            self.context = True
-            server.load("context")
-
-    def list_as(self, name: str, fields: "Json") -> None:
-        """Serialise the listing once. The descriptions are then needed no more."""
-        self.name = name
-        self.listing = b',{"name":%s,%s' % (encode(name), encode(fields)[1:])
+    dots = 0  # in a name that has a portable spelling
 
     def run(self, request: "Request", arguments: "Json") -> "Any":
         """Call the handler. Return the result's members, or a coroutine that will."""
         try:
-            checked = self.signature.members(arguments)
+            checked = members(self.signature, arguments)
             handler = self.handler
             value = handler(request, **checked) if self.context else handler(**checked)
-            if hasattr(value, "send"):
+            if type(value) is not str and hasattr(value, "send"):
                 return self._await(request, value)
             return self.succeed(request, value)
         except Exception as error:
@@ -49,62 +39,37 @@ class Entry:
             return self.fail(request, error)
 
     def succeed(self, request: "Request", value: "Any") -> "Any":
-        raise NotImplementedError
+        return getattr(overlays, self.kind).succeed(request, self, value)
 
     def fail(self, request: "Request", error: Exception) -> "Any":
-        raise error
+        return getattr(overlays, self.kind).fail(request, self, error)
 
 
 class Catalog:
-    def __init__(self, member: bytes) -> None:
-        self.opening = b'"%s":[' % member
+    serial = 0
+
+    def __init__(self, opening: bytes) -> None:
+        self.opening = opening
         self.entries: "list[Any]" = []
-        self.by_key: "dict[str, Any]" = {}
-        self.serial = 0
+        self.by_name: "dict[str, Any]" = {}
 
-    def add(self, entry: Entry, *keys: str) -> None:
-        for key in keys:
-            if key in self.by_key:
-                raise ValueError("%s collides with %s" % (keys[0], self.by_key[key].name))
-        entry.serial = self.serial = self.serial + 1
-        self.entries.append(entry)
-        for key in keys:
-            self.by_key[key] = entry
-
-    def remove(self, key: str) -> None:
-        entry = self.by_key[key]
-        self.entries.remove(entry)
-        self.by_key = {key: other for key, other in self.by_key.items() if other is not entry}
-
-    def find(self, request: "Request", name: str) -> "Any":
-        """The entry, with the request's arguments in `request.arguments`."""
-        entry = self.by_key.get(name)
+    def find(self, request: "Request") -> "tuple[Any, Json]":
+        """The entry that a request names, and its arguments."""
+        entry, arguments = self.by_name.get(request.need("name")), request.params.get("arguments")
         if not entry:
-            raise request.invalid("name", "Unknown name: " + name)
-        arguments = request.params.get("arguments")
-        if arguments is not None:
-            if type(arguments) is not dict:
-                raise request.invalid("arguments")
-            request.arguments = arguments
-        return entry
+            raise overlays.failures.unknown_name(request)
+        return entry, {} if arguments is None else request.need("arguments", dict)
 
     def list(self, request: "Request") -> "Parts":
         server, entries, ending = request.server, self.entries, b"]"
-        cursor = request.params.get("cursor")
-        if cursor is not None and cursor != "":
-            is_number = type(cursor) is str and len(cursor) < 10 and cursor.encode().isdigit()
-            if not is_number or int(cursor) > self.serial:
-                raise request.invalid("cursor")
-            entries = [entry for entry in entries if entry.serial > int(cursor)]
-        page = entries[: server.page_size or len(entries)]
-        if len(page) < len(entries):
-            ending = b'],"nextCursor":"%d"' % page[-1].serial
+        if server.page_size or request.params.get("cursor") is not None:
+            entries, ending = overlays.paging.page(request, self)
         request.cache_ms = server.cache_ms
-        return [self.opening, _Page(page, request.peer.portable), ending]
+        return [self.opening, Page(entries[:], request.peer.portable), ending]
 
 
-class _Page:
-    def __init__(self, entries: "Sequence[Entry]", portable: bool) -> None:
+class Page:
+    def __init__(self, entries: "list[Entry]", portable: bool) -> None:
         self.entries = entries
         self.portable = portable
 
@@ -112,7 +77,7 @@ class _Page:
         first = True
         for entry in self.entries:
             listing = entry.listing
-            if self.portable and entry.dots:
+            if entry.dots and self.portable:
                 listing = listing.replace(b".", b"_", entry.dots)
             yield listing[1:] if first else listing
             first = False

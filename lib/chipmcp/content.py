@@ -4,7 +4,7 @@ import binascii
 import io
 import os
 
-from .encoding import as_parts, encode, present
+from .codec import as_parts, encode, present
 from .errors import ToolError
 
 TYPE_CHECKING = False
@@ -71,9 +71,20 @@ class Content:
     instead = ""  # what older clients get
     parts: "Parts"
 
+    def as_block(self, request: "Request") -> "Parts":
+        session = request.peer.session
+        version = session.version if session else request.peer.version
+        if request.modern or not version or version >= self.since:
+            return self.parts
+        return _text(self.instead)
+
     def as_result(self, request: "Request", items: "Sequence[Any]") -> "Parts":
         """A tool's result from items that include this one. Tools need not import this module."""
-        return joined(b'"content":[', [block(request, item) for item in items])
+        parts: "Parts" = []
+        for item in items:
+            parts.append(b"," if parts else b'"content":[')
+            parts += item.as_block(request) if isinstance(item, Content) else _text(item)
+        return parts + [b"]"]
 
 
 class Image(Content):
@@ -110,20 +121,6 @@ class Link(Content):
         )
 
 
-def block(request: "Request", item: "Any") -> "Parts":
-    """One content block for a content object, for text, or for any other value as JSON text."""
-    if isinstance(item, Content):
-        session = request.peer.session
-        version = session.version if session else request.peer.version
-        if request.modern or not version or version >= item.since:
-            return item.parts
-        item = item.instead
-    text = item if isinstance(item, str) else encode(item).decode()
+def _text(value: "Any") -> "Parts":
+    text = value if isinstance(value, str) else encode(value).decode()
     return _holding({"type": "text"}, b"text", _Quoted(text))
-
-
-def joined(opening: bytes, items: "list[Parts]") -> "Parts":
-    parts: "Parts" = [opening]
-    for index, item in enumerate(items):
-        parts += [b","] + item if index else item
-    return parts + [b"]"]

@@ -1,33 +1,24 @@
 """JSON-RPC methods of a program's own."""
 
-from .errors import INVALID_REQUEST, McpError
+from .errors import McpError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .hints import Any, Decorator, Handler, Json
+    from .hints import Any, Handler, Json
     from .request import Request
     from .server import Server
 
 
-def install(server: "Server") -> None:
-    server.load("context")
+def add_method(server: "Server", name: str, handler: "Handler") -> None:
+    def call(request: "Request") -> "Any":
+        if request.peer.read_only:
+            raise McpError(-32600, "This token is read-only.")
+        value = handler(request, request.params)
+        return _later(value) if hasattr(value, "send") else _result(value)
 
-
-def adding(server: "Server", name: str) -> "Decorator":
-    if name in server.methods or any(name in methods for methods in server.era_methods):
+    if name in server.methods:
         raise ValueError("there already is a method " + name)
-
-    def add(handler: "Handler") -> "Handler":
-        def call(request: "Request") -> "Any":
-            if request.peer.read_only:
-                raise McpError(INVALID_REQUEST, "This token is read-only.")
-            value = handler(request, request.params)
-            return _later(value) if hasattr(value, "send") else _result(value)
-
-        server.methods[name] = call
-        return handler
-
-    return add
+    server.methods[name] = call
 
 
 async def _later(running: "Any") -> "Json":

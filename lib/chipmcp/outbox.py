@@ -2,13 +2,19 @@
 
 import asyncio
 
-from .encoding import NOTIFICATION
+from .codec import encode
 from .port import ticks_ms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .hints import Any, Message
+    from .hints import Any, Json, Message
     from .limits import Limits
+
+_NOTIFICATION = b'{"jsonrpc":"2.0","method":"notifications/'
+
+
+def notification(method: str, params: "Json") -> bytes:
+    return b"".join((_NOTIFICATION, method.encode(), b'","params":', encode(params), b"}"))
 
 
 class Outbox:
@@ -59,16 +65,21 @@ class Outbox:
         await self.changed.wait()
 
     def full(self) -> bool:
-        limits = self.limits
-        if len(self.events) > limits.queued_events:
-            return True
-        return sum(len(event[1]) for event in self.events) > limits.queued_bytes
+        size = 0
+        for event in self.events:
+            size += len(event[1])
+        return size > self.limits.queued_bytes or len(self.events) > self.limits.queued_events
 
     def _expendable(self) -> "tuple[int, Message] | None":
         """A sent message, else a repeated notification, else the oldest. Never an unsent reply."""
-        events = self.events
-        if events[0][0] <= self.cursor:
-            return events[0]
-        messages = [event[1] for event in events]
-        notes = [e for e in events[:-1] if type(e[1]) is bytes and e[1].startswith(NOTIFICATION)]
-        return max(notes, key=lambda event: messages.count(event[1]) > 1) if notes else None
+        oldest, seen = None, {}
+        for event in self.events:
+            number, message = event
+            if number <= self.cursor:
+                return event
+            if type(message) is bytes and message.startswith(_NOTIFICATION):
+                if message in seen:
+                    return seen[message]
+                seen[message] = event
+                oldest = oldest or (number < self.count and event)
+        return oldest or None

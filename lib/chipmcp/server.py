@@ -2,30 +2,33 @@
 
 import asyncio
 
-from . import sessions, stateless
-from .encoding import encode, present
+from . import overlays, tools
+from .catalog import Catalog
+from .codec import encode, present
 from .limits import Limits
-from .port import print_exception
+from .port import free_memory, print_exception
 from .request import Request
-from .tools import Tool, Tools
+from .stateless import PREFIX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .arguments import Argument
-    from .catalog import Catalog
-    from .hints import Any, Decorator, Handler, Json, Sequence
-    from .questions import Questions
-    from .resources import Resources
-    from .tasks import Tasks
+    from .calls import Task
+    from .context import Question
+    from .hints import Any, Decorator, Handler
+    from .sessions import Session
 
 
 class Server:
-    # Features that are loaded when a registration needs them.
-    resources: "Resources | None" = None
-    questions: "Questions | None" = None
-    tasks: "Tasks | None" = None
-    context = Request
-    observers: "Sequence[Handler]" = ()
+    context = Request  # or Context, once a handler wants one
+    live = False  # offers sessions and streams
+    started: "Any" = None
+    transports = 0
+    # Replaced rather than changed, so that a server that has none pays for none.
+    features: "tuple[str, ...]" = ()  # the overlays whose methods are offered
+    observers: "tuple[Handler, ...]" = ()
+    startup: "tuple[Handler, ...]" = ()
+    shutdown: "tuple[Handler, ...]" = ()
 
     def __init__(
         self,
@@ -45,30 +48,24 @@ class Server:
         :param cache_ms: How long a 2026-07-28 client may cache listings.
         """
         self.name = name
-        self.info = present(name=name, version=version, title=title)
-        self.meta = {stateless.PREFIX + "serverInfo": self.info}
+        self.meta = {PREFIX + "serverInfo": present(name=name, version=version, title=title)}
         self.stamp = b'"resultType":"complete","_meta":%s,' % encode(self.meta)
         self.instructions = instructions
         self.page_size = page_size
         self.cache_ms = cache_ms
         self.limits = limits or Limits()
-        self.tools = Tools(b"tools")
-        self.catalogs: "dict[str, Catalog]" = {"tools": self.tools}
-        self.methods: "dict[str, Handler]" = {
-            "tools/call": self.tools.call,
-            "tools/list": self.tools.list,
-        }
-        handshake = {"server/discover": stateless.discover}
-        handshake.update(sessions.METHODS)
-        self.era_methods: "Sequence[dict[str, Handler]]" = (handshake, stateless.METHODS.copy())
-        self.calls: "list[Request]" = []  # those with an async handler under way
-        self.audiences: "dict[Any, Any]" = {}
-        self.chores: "list[Handler]" = [sessions.expire]  # each takes the server, once a second
-        self.loaded: "list[str]" = []
-        self.startup: "list[Handler]" = []
-        self.shutdown: "list[Handler]" = []
-        self.transports = 0
-        self.started: "Any" = None
+        catalog = Catalog(b'"tools":[')
+        self.catalogs = {"tools": catalog}
+        self.methods: "dict[str, Handler]" = {"tools/call": tools.call, "tools/list": catalog.list}
+        self.calls: "list[Request]" = []
+        self.tasks: "list[Task]" = []
+        self.questions: "list[Question]" = []
+        self.sessions: "dict[str, Session]" = {}
+        self.reminders: "dict[str, int]" = {}  # seconds until an overlay's expire() is due
+        self.news = (
+            False  # a subscribed resource has changed; set here, since a new store allocates
+        )
+        self.jobs: "dict[str, Any]" = {}  # the server's own asyncio tasks
 
     def tool(self, description: str, *arguments: "Argument", **options: "Any") -> "Decorator":
         """Register a tool.
@@ -76,7 +73,7 @@ class Server:
         Options: name, title, schema, output, context, task, asks_first, and the hints read_only,
         destructive, idempotent and open_world.
         """
-        return self._adding("tools", Tool, description, arguments, **options)
+        return self._adding("tool", description, arguments, options)
 
     def resource(
         self, uri: str, description: str, *arguments: "Argument", **options: "Any"
@@ -85,87 +82,60 @@ class Server:
 
         Options: name, title, mime_type, cache_ms, context.
         """
-        resource = self.load("resources").Resource
-        return self._adding("resources", resource, uri, description, arguments, **options)
+        return self._adding("resource", description, arguments, dict(options, uri=uri))
 
     def prompt(self, description: str, *arguments: "Argument", **options: "Any") -> "Decorator":
         """Register a prompt. Options: name, title, context."""
-        prompt = self.load("prompts").Prompt
-        return self._adding("prompts", prompt, description, arguments, **options)
-
-    def _adding(
-        self, kind: str, entry: "Handler", *details: "Any", **options: "Any"
-    ) -> "Decorator":
-        if any(callable(detail) for detail in details):
-            raise TypeError('the decorator needs a description: @server.tool("What it does.")')
-
-        def add(handler: "Handler") -> "Handler":
-            entry(self, handler, *details, **options)
-            self.list_changed(kind)
-            return handler
-
-        return add
-
-    def remove_tool(self, name: str) -> None:
-        self._remove("tools", name)
-
-    def remove_resource(self, uri: str) -> None:
-        self._remove("resources", uri)
-
-    def remove_prompt(self, name: str) -> None:
-        self._remove("prompts", name)
-
-    def _remove(self, kind: str, key: str) -> None:
-        self.catalogs[kind].remove(key)
-        self.list_changed(kind)
+        return self._adding("prompt", description, arguments, options)
 
     def method(self, name: str) -> "Decorator":
         """Add a JSON-RPC method. Its handler takes (ctx, params) and returns a dict."""
-        return self.load("custom_methods").adding(self, name)
+        return self._adding("method", name, (), {})
+
+    def _adding(self, kind: str, text: str, arguments: "Any", options: "Any") -> "Decorator":
+        return overlays.registration.decorator(self, kind, text, arguments, options)
+
+    def remove_tool(self, name: str) -> None:
+        overlays.registration.remove(self, "tools", name)
+
+    def remove_resource(self, uri: str) -> None:
+        overlays.registration.remove(self, "resources", uri)
+
+    def remove_prompt(self, name: str) -> None:
+        overlays.registration.remove(self, "prompts", name)
 
     def on_startup(self, hook: "Handler") -> "Handler":
         """Run a function before the first transport starts."""
-        self.startup.append(hook)
+        self.startup += (hook,)
         return hook
 
     def on_shutdown(self, hook: "Handler") -> "Handler":
         """Run a function after the last transport stops. Later hooks run first."""
-        self.shutdown.insert(0, hook)
+        self.shutdown = (hook,) + self.shutdown
         return hook
 
-    def on_call(self, observer: "Handler") -> "Handler":
-        """Run observer(ctx, name, error) after each tool call. `error` is text or None."""
-        self.load("context")
-        self.observers = list(self.observers) + [observer]
-        return observer
+    def on_call(self, hook: "Handler") -> "Handler":
+        """Run hook(ctx, name, error) after each tool call. `error` is text or None."""
+        overlays.registration.offer_context(self)
+        self.observers += (hook,)
+        return hook
 
     def list_changed(self, kind: str) -> None:
         """Tell clients to list "tools", "resources" or "prompts" again."""
-        for audience in self.audiences.values():
-            if kind in audience.lists:
-                audience.notify(kind + "/list_changed", {})
+        for session in self.sessions.values():
+            if kind in session.lists:
+                session.notify(kind + "/list_changed", {})
 
     def resource_updated(self, uri: str) -> None:
-        """Tell the resource's subscribers. Safe in an interrupt handler."""
-        if self.resources:
-            self.resources.mark(uri)
+        """Tell the resource's subscribers. It allocates nothing, so an interrupt may call it."""
+        for key in self.sessions:
+            topics = self.sessions[key].topics
+            if uri in topics:
+                topics[uri] = self.news = True
 
-    def load(self, feature: str) -> "Any":
-        """Import a feature now, while the heap is still whole, and let it install itself."""
-        module = __import__("chipmcp." + feature, None, None, ("install",))
-        if feature not in self.loaded:
-            self.loaded.append(feature)
-            module.install(self)
-        return module
-
-    def capabilities(self) -> "Json":
-        capabilities: "Json" = {kind: {"listChanged": True} for kind in self.catalogs}
-        capabilities["logging"] = {}
-        if self.resources:
-            capabilities["resources"]["subscribe"] = True
-        if "completion" in self.loaded:
-            capabilities["completions"] = {}
-        return capabilities
+    def remind(self, name: str, seconds: int) -> None:
+        """Have an overlay's expire() called by then. That returns the times of its next calls."""
+        self.reminders[name] = min(seconds, self.reminders.get(name, seconds))
 
     async def __aenter__(self) -> "Server":
         """A transport serves inside `async with server`, which runs the hooks and the chores."""
@@ -173,9 +143,11 @@ class Server:
         try:
             if self.transports == 1:
                 self.started = asyncio.Event()
-                self.housekeeper = asyncio.create_task(self._keep_house())
+                self.jobs["chores"] = asyncio.create_task(self._keep_house())
+                overlays.release(40_000)
+                self.live = self.live or free_memory() >= 40_000
                 for hook in self.startup:
-                    await _completed(hook())
+                    await completed(hook())
                 self.started.set()
             await self.started.wait()
         except BaseException:
@@ -183,30 +155,38 @@ class Server:
             raise
         return self
 
-    async def __aexit__(self, *exception: "Any") -> None:
+    async def __aexit__(self, *error: "Any") -> None:
         self.transports -= 1
         if self.transports:
             return
-        self.housekeeper.cancel()
-        for request in list(self.calls):
-            request.cancel()
+        for job in list(self.jobs.values()) + [call.job for call in self.calls]:
+            job.cancel()
         await asyncio.sleep(0)  # lets the cancelled handlers run their `finally`
+        self.jobs, self.calls, self.tasks, self.sessions = {}, [], [], {}
         for hook in self.shutdown:
             try:
-                await _completed(hook())
-            except Exception as error:  # the other hooks may have hardware to switch off
-                print_exception(error)
+                await completed(hook())
+            except Exception as crash:  # the other hooks may have hardware to switch off
+                print_exception(crash)
 
     async def _keep_house(self) -> None:
+        seconds = 0
         while True:
-            await asyncio.sleep(1)
-            for chore in self.chores:
-                try:
-                    chore(self)
-                except MemoryError:
-                    pass  # it comes round again
+            try:
+                await asyncio.sleep(1)
+                seconds = (seconds + 1) % 5
+                overlays.release(48_000, 10 if seconds else 0)  # room for the program's own needs
+                for name in list(self.reminders):
+                    self.reminders[name] -= 1
+                    if self.reminders[name] < 0:
+                        left = getattr(overlays, name).expire(self)
+                        del self.reminders[name]
+                        if left:
+                            self.reminders[name] = min(left)
+            except MemoryError:
+                pass  # it comes round again
 
 
-async def _completed(result: "Any") -> None:
-    if hasattr(result, "send"):
-        await result
+async def completed(result: "Any") -> "Any":
+    """What a `def` or an `async def` returned."""
+    return await result if hasattr(result, "send") else result

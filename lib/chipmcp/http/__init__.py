@@ -1,7 +1,7 @@
 """MCP over HTTP/1.1: Streamable HTTP in both eras, and the older SSE-only transport."""
 
-from .endpoint import Endpoint
-from .guard import Guard
+from .. import overlays
+from ..port import Acceptor
 from .listener import Listener
 
 TYPE_CHECKING = False
@@ -39,26 +39,14 @@ async def serve(
     :param pages: Files served to anyone by GET, by path.
     :param on_listening: Called once the port is open.
     """
-    loopback = host in ("localhost", "::1") or (
-        host[:4] == "127." and not host.strip(".0123456789")
-    )
-    if not (token or public or loopback):
-        raise ValueError("to listen on %s, pass token=, or public=True to let anyone in" % host)
-    guard = Guard(token, read_token, origins, [server.name + ".local"] + list(hosts))
-    endpoint = Endpoint(server, guard, path)
-    if websocket:
-        from ..websocket import upgrade
-
-        endpoint.upgrade = upgrade
-    if pages:
-        from .pages import Page
-
-        endpoint.pages = {where.encode(): Page(file) for where, file in pages.items()}
-    listener = Listener(endpoint, host, port, ssl)
+    listener = Listener(server)
+    overlays.http_setup.set_guard(listener, host, token, read_token, public, origins, hosts)
+    overlays.http_setup.set_routes(listener, path, websocket, pages)
+    acceptor = Acceptor(host, port, ssl)
     try:
         async with server:
             if on_listening:
                 on_listening()
-            await listener.run()
+            await listener.run(acceptor)
     finally:
-        listener.acceptor.close()
+        acceptor.close()

@@ -6,27 +6,23 @@ in one piece. A reply that is not gets a writer task, while the reader watches f
 
 import asyncio
 
-from ..encoding import BLOCK, blocks
-from ..errors import invalid_request
-from ..port import elapsed, print_exception, ticks_ms
-from ..request import error_reply
-from .body import Body
-from .head import Head, HttpError, bad_request, too_large
+from .. import overlays
+from ..codec import BLOCK, blocks
+from ..port import elapsed, ticks_ms
+from .endpoint import respond
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..hints import Any, Message
     from ..port import Link
+    from .head import Head
     from .listener import Listener
-
-OK = b"200 OK"
-ACCEPTED = b"202 Accepted"
-JSON = b"Content-Type: application/json\r\n"
 
 
 class Connection:
     trusted = False  # has passed the guard
     standing = False  # takes one of the places for streams
+    receiving = sending = False  # each under its time limit
     lingering = False  # has been refused, and waits for the client to stop sending
     writer: "Any" = None  # has watch(), cancel() and outlives_input()
     head: "Any" = None  # of the latest request
@@ -34,10 +30,8 @@ class Connection:
 
     def __init__(self, listener: "Listener", link: "Link") -> None:
         self.listener = listener
-        self.limits = listener.limits
         self.link = link
         self.since = ticks_ms()
-        self.receiving = self.sending = False
         self.task = asyncio.create_task(self._run())
         listener.connections.append(self)
 
@@ -45,21 +39,25 @@ class Connection:
         try:
             try:
                 await self._serve()
-            except HttpError as error:
-                await self._refuse(*error.args)
-            except MemoryError:
-                self.data = b""
-                if not (self.sending or self.writer):
-                    await self._refuse(b"503 Service Unavailable", "Out of memory")
+            except (OSError, EOFError):
+                return
+            except Exception as error:
+                self.data, self.trusted, self.receiving = b"", False, False
+                if self.sending or self.writer:
+                    return
+                await self.send(overlays.http_refusal.response(self.head, error))
+                # Closing on unread input resets the connection, and the answer may be lost.
+                self.lingering = True
+                for _ in range(1024):
+                    self.since = ticks_ms()
+                    await self._receive()
         except (OSError, EOFError, MemoryError):
             pass
-        except Exception as error:
-            print_exception(error)
         finally:
             self.drop()
 
     async def _serve(self) -> None:
-        link, endpoint = self.link, self.listener.endpoint
+        link, limit = self.link, self.listener.server.limits.body
         while True:
             data = self.data or await link.receive()
             if self.writer and not data:
@@ -72,68 +70,52 @@ class Connection:
                 return
             self.since = ticks_ms()
             head = self.head
-            start = head.match(data) if head else 0
+            start = head and head.match(data)
             if not start:
-                head, data = await self._read_head(data)
+                head, data, start = await self._read_head(data)
             length = head.length
-            if length is not None and start + length <= len(data) <= self.limits.body:
-                body, self.data = data[start : start + length], data[start + length :]
+            if length is not None and start + length <= len(data) and length <= limit:
+                self.data, data = data[start + length :], data[start : start + length]
             else:
-                body = await self._read_body(head, data[start:])
-            data = None
-            responding = endpoint.respond(self, head, body)
-            body = None
-            if type(responding) is not bytes:
-                if responding:
-                    await responding
-            elif not link.write(responding):
+                data = await self._read_body(head, data[start:])
+            data = respond(self, head, data)
+            if type(data) is not bytes:
+                if data:
+                    await data
+            elif not link.write(data):
                 await self._drain()
+            data = None
             if head.closing and not self.writer:
                 return
 
-    async def _read_head(self, data: bytes) -> "tuple[Head, bytes]":
-        self.head, self.receiving, searched = None, True, 0
-        limit, skipped = self.limits.head, 0
-        while True:
-            while data.startswith(b"\r\n") and skipped < 8:
-                data, skipped = data[2:], skipped + 1
-            end = data.find(b"\r\n\r\n", searched)
-            if (len(data) if end < 0 else end + 4) > limit:
-                raise too_large("head", limit)
-            if end >= 0:
-                break
-            if data.find(b"\n\n", searched) >= 0:
-                raise bad_request("Lines must end in CRLF")
+    async def _read_head(self, data: bytes) -> "tuple[Head, bytes, int]":
+        listener, searched = self.listener, 0
+        self.head, self.receiving = None, True
+        while (end := overlays.http_head.find_end(data, searched, listener.server.limits.head)) < 0:
             searched = max(0, len(data) - 3)
-            if searched > BLOCK:
-                self._claim_long_head()
+            if searched > BLOCK:  # only the newest long head is kept, so strangers cannot fill RAM
+                other, listener.long_head = listener.long_head, self
+                if other and other is not self and other.receiving and not other.head:
+                    other.drop()
             data += await self._receive()
         self.receiving = False
-        text = data[:end]
-        head = self.head = Head(text)
-        if self.listener.endpoint.admit(self, head):
-            head.remember(text)
-        return head, data[end + 4 :]
+        head = self.head = overlays.http_head.parse(data[:end])
+        overlays.http_admission.admit(self, head)
+        return head, data, end + 4
 
-    def _claim_long_head(self) -> None:
-        """Only the newest long head is kept, so that strangers cannot fill the heap."""
-        other = self.listener.long_head
-        if other and other is not self and other.receiving and not other.head:
-            other.drop()
-        self.listener.long_head = self
-
-    async def _read_body(self, head: Head, data: bytes) -> bytes:
-        if (head.length or 0) > self.limits.body:
-            raise too_large("body", self.limits.body)
-        if not data and head.chunks and head.fields.get(b"expect", b"").lower() == b"100-continue":
-            await self.send(b"HTTP/1.1 100 Continue\r\n\r\n")
-        self.receiving = True
-        if head.length and not data:  # many clients send the body in a segment of its own
+    async def _read_body(self, head: "Head", data: bytes) -> bytes:
+        limits = self.listener.server.limits
+        if (head.length or 0) > limits.body:
+            raise overlays.http_refusal.too_large(limits)
+        self.receiving, rest = True, b""
+        if not data:  # many clients send the body in a segment of its own
+            if head.chunks and b"expect" in head.headers:
+                await self.send(b"HTTP/1.1 100 Continue\r\n\r\n")
             data = await self._receive()
-        rest = b""
         if len(data) != head.length:
-            body = Body(head.length, self.limits)
+            body = overlays.http_body.Body(head.length, limits)
             while (rest := body.feed(data)) is None:
+                overlays.release(body.size * 2 + 4000)
                 data = await self._receive()
             data = body.take()
         self.receiving, self.data = False, rest
@@ -155,63 +137,38 @@ class Connection:
 
     async def send_block(self, block: bytes, opening: bytes = b"", last: bool = False) -> None:
         """Send part of a body of unknown length. `opening` is the response's head, if it is due."""
-        if self.head.chunks:
-            block = b"%x\r\n%s\r\n" % (len(block), block) if block else b""
-            if last:
-                block += b"0\r\n\r\n"
-        await self.send(opening + block)
-        if not last:
-            self.since = ticks_ms()
+        size = mark = b""
+        if block and self.head.chunks:
+            size, mark = b"%x\r\n" % len(block), b"\r\n"
+        if last and self.head.chunks:
+            mark += b"0\r\n\r\n"
+        if not self.link.write(b"".join((opening, size, block, mark))):
+            await self._drain()
+        elif not (last or opening):
             await asyncio.sleep(0)  # a long reply takes turns with other clients
+        self.since = ticks_ms()
 
-    async def send_message(self, status: bytes, message: "Message") -> None:
+    async def send_message(self, message: "Message") -> None:
         """Send JSON of any size."""
-        opening = start_of(self.head, status, JSON)
+        head, status = self.head, self.head.status()
         for block in blocks(message):
             last = len(block) < BLOCK
-            if opening and last:
-                await self.send(response(self.head, status, block))
+            if last and not self.sending:
+                await self.send(head.response(status, block))
             else:
+                opening = b"" if self.sending else head.response(status, None)
                 self.sending = True  # from here on, an error can only cut the reply short
                 await self.send_block(block, opening, last)
-            opening = b""
         self.sending = False
-
-    def _refusal(self, status: bytes, reason: str, extra: bytes = b"") -> bytes:
-        head, body = self.head, error_reply(None, invalid_request(reason))
-        if head:
-            head.close_after()
-        extra += head.extra if head else b"Connection: close\r\n"
-        opening = b"HTTP/1.1 %s\r\n%s%sContent-Length: %d\r\n\r\n" % (
-            status,
-            JSON,
-            extra,
-            len(body),
-        )
-        return opening if head and head.verb == b"HEAD" else opening + body
-
-    async def _refuse(self, *refusal: "Any") -> None:
-        self.trusted = self.receiving = False
-        await self.send(self._refusal(*refusal))
-        # Closing on unread input resets the connection, and the client may lose the answer.
-        self.lingering, self.since = True, ticks_ms()
-        for _ in range(1024):
-            if len(await self._receive()) > BLOCK:
-                self.since = ticks_ms()
 
     def busy(self) -> bool:
         return bool(self.writer or self.standing or self.sending)
 
     def watch(self) -> None:
         """Enforce the time limits."""
-        waited, limits = elapsed(self.since), self.limits
+        waited, limits = elapsed(self.since), self.listener.server.limits
         if self.receiving and waited > limits.request_seconds * 1000:
-            reason = "Slower than the limit request_seconds (%d)" % limits.request_seconds
-            try:
-                self.link.write(self._refusal(b"408 Request Timeout", reason))
-            except OSError:
-                pass
-            self.drop()
+            overlays.http_refusal.time_out(self)
         elif waited > (limits.send_seconds * 1000 if self.sending else 200):
             if self.sending or self.lingering:
                 self.drop()
@@ -230,14 +187,3 @@ class Connection:
             finally:
                 self.link.close()
                 self.head = None
-
-
-def start_of(head: Head, status: bytes, headers: bytes) -> bytes:
-    """The head of a response whose length is unknown."""
-    framing = b"Transfer-Encoding: chunked\r\n" if head.chunks else b""
-    return b"".join((b"HTTP/1.1 ", status, b"\r\n", headers, head.extra, framing, b"\r\n"))
-
-
-def response(head: Head, status: bytes, body: bytes = b"", headers: bytes = JSON) -> bytes:
-    length = b"Content-Length: %d\r\n\r\n" % len(body)
-    return b"".join((b"HTTP/1.1 ", status, b"\r\n", headers, head.extra, length, body))

@@ -5,12 +5,12 @@ In a session each event has the id STREAM-NUMBER, with which a client resumes a 
 
 import asyncio
 
-from ..dispatcher import hang_up
-from ..encoding import as_parts, blocks
+from .. import overlays
+from ..calls import hang_up
+from ..codec import as_parts, blocks
 from ..port import print_exception, ticks_ms
-from ..sessions import VERSIONS, new_key
 from ..stateless import VERSION
-from .connection import ACCEPTED, OK, response, start_of
+from .head import ACCEPTED, OK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Delivery:
     def __init__(self, connection: "Connection", outbox: "Outbox", greeting: bytes = b"") -> None:
         """A greeting is an event's fields. It opens the stream without waiting for a message."""
         self.connection = connection
-        self.server = connection.listener.endpoint.server
+        self.server = connection.listener.server
         self.head = connection.head
         self.session = self.head.session
         self.outbox = outbox
@@ -58,9 +58,11 @@ class Delivery:
         if not self.streaming:
             if outbox.ended and len(outbox.events) == bool(outbox.reply):
                 if outbox.reply:
-                    return await connection.send_message(self.head.status(), outbox.reply)
-                return await connection.send(response(self.head, ACCEPTED, headers=b""))
-            await self._open(self._make_resumable())
+                    await connection.send_message(outbox.reply)
+                else:  # the request was cancelled
+                    await connection.send(self.head.response(ACCEPTED, headers=b""))
+                return
+            await self._open(overlays.http_verbs.make_resumable(self) if self.session else b"")
         while (message := outbox.take()) or not (outbox.ended or outbox.interrupted):
             if message:
                 await self._send_event(message)
@@ -74,21 +76,9 @@ class Delivery:
             self.session.resumable.remove(outbox)
         await connection.send_block(b"", last=True)
 
-    def _make_resumable(self) -> bytes:
-        """Keep a POST's stream with its session. Return the event that tells the client so."""
-        if not self.session:
-            return b""
-        self.session = session = self.session.keep(self.server)
-        self.outbox.name = b"call" + new_key(4).encode()
-        others = [outbox for outbox in session.resumable if not outbox.reader]
-        session.resumable = [each for each in session.resumable if each not in others[:-2]]
-        session.resumable.append(self.outbox)
-        # Clients of older revisions take an event with empty data for a broken message.
-        return priming_event(self.outbox) if session.version == VERSIONS[0] else b""
-
     async def _open(self, event: bytes) -> None:
         self.streaming = True
-        await self.connection.send_block(event, start_of(self.head, OK, _EVENT_STREAM))
+        await self.connection.send_block(event, self.head.response(OK, None, _EVENT_STREAM))
 
     async def _send_event(self, message: "Message") -> None:
         outbox = self.outbox
@@ -116,9 +106,3 @@ class Delivery:
         connection.writer = self.outbox.reader = None
         connection.standing = False
         connection.since = self.outbox.since = ticks_ms()
-
-
-def priming_event(outbox: "Outbox", data: bytes = b"data: \n") -> bytes:
-    """An event that gives the client an id to resume from. A random tail keeps that id unique."""
-    tail = new_key(2).encode()
-    return b"id: %s-%d-%s\nretry: 1000\n%s\n" % (outbox.name, outbox.cursor, tail, data)

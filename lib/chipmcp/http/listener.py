@@ -7,36 +7,42 @@ give way, newcomers wait in the network stack's backlog, where they hold no sock
 
 import asyncio
 
-from ..port import Acceptor, elapsed
+from ..port import elapsed
 from .connection import Connection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..hints import Any
-    from .endpoint import Endpoint
-    from .head import Head
+    from ..port import Acceptor
+    from ..server import Server
 
 
 class Listener:
+    # Set by the `http_setup` overlay.
+    digests: "list[bytes]"  # of the token, and of the read-only one
+    origins: "list[bytes]"
+    hosts: "list[bytes]"
+    paths: "tuple[bytes, ...]"  # portable, as registered, and SSE-only
+    pages: "dict[bytes, Any]"
+    upgrade: "Any" = None  # takes over a connection that asks for WebSocket
+
+    ended = b""  # the first bytes of the latest sessions that were ended
     long_head: "Connection | None" = None  # the last to collect a head of more than one segment
 
-    def __init__(self, endpoint: "Endpoint", host: str, port: int, ssl: "Any") -> None:
-        self.endpoint = endpoint
-        self.limits = endpoint.server.limits
+    def __init__(self, server: "Server") -> None:
+        self.server = server
         self.connections: "list[Connection]" = []
-        self.grace = 3000 if ssl else 100  # ms of quiet before a connection can be made to leave
-        self.acceptor = Acceptor(host, port, ssl)
 
-    async def run(self) -> None:
+    async def run(self, acceptor: "Acceptor") -> None:
+        self.grace = 3000 if acceptor.ssl else 100  # ms of quiet before one can be made to leave
         watcher = asyncio.create_task(self._watch())
         try:
             while True:
                 link = None
                 try:
-                    link = await self.acceptor.accept()
-                    while len(self.connections) > self.limits.connections:
-                        strangers = [each for each in self.connections if not each.trusted]
-                        if not self._shed(strangers or self._idle()):
+                    link = await acceptor.accept()
+                    while len(self.connections) > self.server.limits.connections:
+                        if not self.shed(all(each.trusted for each in self.connections)):
                             await asyncio.sleep(0.01)
                     Connection(self, link)
                     link = None
@@ -47,41 +53,25 @@ class Listener:
                         link.close()
         finally:
             watcher.cancel()
-            for connection in list(self.connections):
-                connection.drop()
+            while self.connections:
+                self.connections[0].drop()
 
-    def admit(self, connection: Connection, head: "Head") -> None:
-        """Give a lasting place to a connection that has passed the guard, or else one reply."""
-        if connection.trusted:
-            return
-        if len(self.connections) > self.limits.connections:
-            others = sum(each.trusted for each in self.connections)
-            idle = self._idle()
-            if others >= self.limits.connections and not self._shed(idle):
-                head.close_after()
-                head.crowded = not idle
-        connection.trusted = True
-
-    def streams(self) -> int:
-        return sum(connection.standing for connection in self.connections)
-
-    def _idle(self) -> "list[Connection]":
-        return [each for each in self.connections if each.trusted and not each.busy()]
-
-    def _shed(self, candidates: "list[Connection]") -> bool:
-        """Drop the one that has been quiet longest, unless even that one was just heard from."""
-        if candidates:
-            quietest = max(candidates, key=lambda each: elapsed(each.since))
-            if elapsed(quietest.since) >= self.grace:
-                quietest.drop()
-                return True
-        return False
+    def shed(self, trusted: bool) -> bool:
+        """Drop the quietest idle client, or stranger, unless even that one was just heard from."""
+        quietest, longest = None, self.grace
+        for each in self.connections:
+            if each.trusted is trusted and not (trusted and each.busy()):
+                if elapsed(each.since) >= longest:
+                    quietest, longest = each, elapsed(each.since)
+        if quietest:
+            quietest.drop()
+        return bool(quietest)
 
     async def _watch(self) -> None:
         while True:
             try:
                 await asyncio.sleep(0.25)
-                for connection in list(self.connections):
+                for connection in self.connections[:]:
                     connection.watch()
             except MemoryError:
                 pass  # it comes round again

@@ -11,21 +11,6 @@ def ticks_ms() -> int:
     return time.monotonic_ns() // 1_000_000 & 0x3FFFFFFF
 
 
-class Flag:
-    """An event that any thread may set, and that clears itself."""
-
-    def __init__(self) -> None:
-        self.event = asyncio.Event()
-        self.loop = asyncio.get_running_loop()
-
-    def set(self) -> None:
-        self.loop.call_soon_threadsafe(self.event.set)
-
-    async def wait(self) -> None:
-        await self.event.wait()
-        self.event.clear()
-
-
 class Link:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.reader = reader
@@ -68,3 +53,7 @@ class Acceptor:
         (self.server or self.socket).close()
         while not self.links.empty():
             self.links.get_nowait().close()
+
+
+def free_memory() -> int:
+    return 1 << 30

@@ -1,6 +1,6 @@
 """Collects a body, plain or chunked, from bytes however they are split."""
 
-from .head import bad_request, too_large
+from .. import overlays
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,12 +37,12 @@ class Body:
             end = data.find(b"\n", start) + 1
             self.line += data[start : end or len(data)]
             if len(self.line) > self.spare:
-                raise too_large("head", self.limits.head)
+                raise overlays.http_refusal.bad_request("Chunk extensions or trailers are too long")
             if not end:
                 return None
             line, self.line, start = self.line, b"", end
             if line.find(b"\r") != len(line) - 2 or len(line) < 2:
-                raise bad_request("Malformed chunk")
+                raise overlays.http_refusal.bad_request("Malformed chunk")
             self._take(line[:-2])
 
     def _take(self, line: bytes) -> None:
@@ -51,20 +51,20 @@ class Body:
             if not line:
                 self.expects = None
             elif line.find(b":") < 1:
-                raise bad_request("Malformed trailer")
+                raise overlays.http_refusal.bad_request("Malformed trailer")
         elif self.expects == "end":
             if line:
-                raise bad_request("A chunk is longer than it said")
+                raise overlays.http_refusal.bad_request("A chunk is longer than it said")
             self.expects = "size"
         else:
             digits = line.partition(b";")[0].rstrip(b" \t")
             if not 0 < len(digits) <= 20 or digits.strip(b"0123456789abcdefABCDEF"):
-                raise bad_request("Malformed chunk size")
+                raise overlays.http_refusal.bad_request("Malformed chunk size")
             self.spare -= len(line) - len(digits)
             self.remaining = int(b"0x" + digits, 16)
             self.size += self.remaining
             if self.size > self.limits.body:
-                raise too_large("body", self.limits.body)
+                raise overlays.http_refusal.too_large(self.limits)
             self.expects = "end" if self.remaining else "trailer"
 
     def take(self) -> bytes:

@@ -1,0 +1,1 @@
+"""Runs the official MCP conformance suite against the library, on MicroPython."""

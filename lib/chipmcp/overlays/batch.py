@@ -1,0 +1,52 @@
+"""A JSON-RPC batch. It stands in as the outbox of its requests, and joins their replies."""
+
+from .. import overlays
+from ..codec import as_parts
+from ..dispatcher import dispatch
+from ..stateless import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..hints import Any, Message, Parts
+    from ..outbox import Outbox
+    from ..request import Peer
+    from ..server import Server
+
+
+def run(server: "Server", peer: "Peer", messages: "list[Any]") -> "Message | Outbox | None":
+    if not 0 < len(messages) <= server.limits.batch:
+        raise overlays.failures.invalid_request("a batch holds 1 to %d" % server.limits.batch)
+    if peer.version == VERSION:
+        raise overlays.failures.invalid_request("revision %s has no batches" % VERSION)
+    batch = _Batch()
+    batch.replies, batch.waiting = [], len(messages)
+    for message in messages:
+        reply = dispatch(server, peer, message, batch)
+        if reply is not batch:
+            batch.finish(reply)  # pyright: ignore[reportArgumentType]
+    peer.rejected = 0  # each error concerns its own element
+    if not batch.waiting:
+        return batch.joined()
+    from ..outbox import Outbox
+
+    batch.outbox = peer.outbox or Outbox(server.limits)
+    return batch.outbox
+
+
+class _Batch:
+    replies: "Parts"
+    waiting: int
+    outbox: "Any" = None
+
+    def put(self, message: "Message") -> None:
+        self.outbox.put(message)
+
+    def finish(self, reply: "Message | None") -> None:
+        if reply:
+            self.replies += [b"," if self.replies else b"["] + as_parts(reply)
+        self.waiting -= 1
+        if self.outbox and not self.waiting:
+            self.outbox.finish(self.joined())
+
+    def joined(self) -> "Parts | None":
+        return self.replies + [b"]"] if self.replies else None

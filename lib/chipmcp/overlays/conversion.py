@@ -1,0 +1,75 @@
+"""Checks any value against its declaration, converts it, and says what is wrong with a bad one."""
+
+from .. import overlays
+from ..codec import decode, encode
+from ..errors import Invalid, McpError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..arguments import Argument
+    from ..hints import Any, Handler
+
+
+def member(argument: "Argument", key: "str | int", value: "Any", strict: bool = False) -> "Any":
+    """Check a field or an item. `strict` is for results, in which nothing may need converting."""
+    default = argument.default
+    if value is None and default is not ... and not (strict and type(key) is int):
+        return default.copy() if isinstance(default, (list, dict)) else default
+    return inside(key, check, argument, value, strict)
+
+
+def inside(key: "str | int", checker: "Handler", *details: "Any") -> "Any":
+    """Run a check, and add the key to the path of its complaint."""
+    try:
+        return checker(*details)
+    except Invalid as error:
+        error.path = ("[%d]" if type(key) is int else ".%s") % key + error.path
+        raise
+
+
+def check(argument: "Argument", given: "Any", strict: bool) -> "Any":
+    value, kind, children = given, argument.kind, argument.children
+    if type(value) is str and kind is not str and not strict:
+        try:  # clients often send a number, list or object as its JSON text
+            value = decode(value.encode(), 8)
+        except McpError:
+            pass
+    if kind is float and type(value) is int:
+        value = float(value)
+    if type(value) is float:
+        if value - value != 0:
+            value = None
+        elif kind is int and value % 1 == 0 and value + 1 != value != value - 1:
+            value = int(value)  # whole, and small enough that no digit was rounded away
+    elif isinstance(value, (tuple, dict)) and type(value) is not dict:
+        value = list(value) if isinstance(value, tuple) else dict(value)
+    if type(value) is not kind or not argument.allows(value):
+        raise _complaint(argument, given)
+    if not children:
+        return value
+    if kind is list:
+        return [member(children[0], index, item, strict) for index, item in enumerate(value)]
+    names = [field.name for field in children]
+    if value and not strict and not any(name in value for name in names):
+        raise Invalid("has none of its fields: %s." % ", ".join(names))
+    return {
+        field.name: member(field, field.name, value.get(field.name), strict) for field in children
+    }
+
+
+def _complaint(argument: "Argument", given: "Any") -> Invalid:
+    name, _, _, unit = overlays.schemas.KINDS[argument.kind]
+    allowed, low, high = ("an " if name[0] in "aio" else "a ") + name, argument.min, argument.max
+    if argument.choices:
+        allowed = "one of " + encode(argument.choices).decode()
+    elif low is not None and high is not None:
+        allowed += " from %s to %s%s" % (low, high, unit)
+    elif low is not None:
+        allowed += " of at least %s%s" % (low, unit)
+    elif high is not None:
+        allowed += " of at most %s%s" % (high, unit)
+    if given is None:
+        return Invalid("is missing. It must be %s." % allowed)
+    shown = given[:40] if isinstance(given, (str, list)) else given
+    shown = repr(given) if type(given) is float else encode(shown).decode()
+    return Invalid("must be %s, not %s." % (allowed, shown[:40]))

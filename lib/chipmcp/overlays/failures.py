@@ -1,0 +1,73 @@
+"""Builds errors, and the replies that carry them."""
+
+from ..codec import encode, present
+from ..errors import Invalid, McpError, ToolError
+from ..port import print_exception
+from ..request import envelope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..hints import Any, Json
+    from ..request import Peer, Request
+
+
+def rejection(code: int, message: str, data: "Json | None" = None) -> McpError:
+    error = McpError(code, message, data)
+    error.rejects = True
+    return error
+
+
+def invalid_request(reason: str) -> McpError:
+    return rejection(-32600, "Invalid request: " + reason, {"reason": reason})
+
+
+def unparsable() -> McpError:
+    return rejection(-32700, "Parse error", {"reason": "not valid JSON in UTF-8"})
+
+
+def unknown_method(request: "Request", message: str = "Method not found") -> McpError:
+    error = McpError(-32601, message, {"method": request.method[:100]})
+    error.rejects = request.modern
+    return error
+
+
+def invalid_param(request: "Request", name: str, message: str = "") -> McpError:
+    expected = "params." + name if name else "params"
+    data = {"method": request.method[:100], "expected": expected}
+    return McpError(-32602, message[:200] or "Missing or invalid " + expected, data)
+
+
+def unknown_name(request: "Request") -> McpError:
+    return invalid_param(request, "name", "Unknown name: " + request.params["name"])
+
+
+def lacking(name: str, required: "Json") -> McpError:
+    message = "The client does not offer the %s capability" % name
+    return rejection(-32021, message, {"requiredCapabilities": required})
+
+
+def over_limit(name: str, value: int) -> McpError:
+    message = "The limit on %s (%d) is reached. Try again later." % (name, value)
+    return McpError(-32603, message, {"limit": name})
+
+
+def describe(error: Exception, what: str = "argument") -> str:
+    """What a client may know of an error. The rest of a crash goes to the console."""
+    if isinstance(error, Invalid):
+        return "Invalid %s: %s %s" % (what, error.path.lstrip(".") or "it", error)
+    if isinstance(error, (McpError, ToolError)):
+        return str(error)
+    print_exception(error)
+    return "Internal error (%s). The device's console has the details." % type(error).__name__
+
+
+def as_json(error: Exception) -> "Json":
+    if isinstance(error, McpError):
+        return present(code=error.code, message=str(error), data=error.data)
+    return {"code": -32603, "message": describe(error)}
+
+
+def reply(peer: "Peer", request_id: "Any", error: Exception) -> bytes:
+    if isinstance(error, McpError) and error.rejects:
+        peer.rejected = error.code
+    return envelope(request_id, b',"error":', encode(as_json(error)), b"}")

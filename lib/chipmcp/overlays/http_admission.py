@@ -1,0 +1,91 @@
+"""Who may come in: everything that a request's head decides, before its body is read."""
+
+import binascii
+from hashlib import sha256
+
+from .. import overlays
+from ..http.head import HttpError
+from ..stateless import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..http.connection import Connection
+    from ..http.head import Head
+    from ..http.listener import Listener
+
+
+def admit(connection: "Connection", head: "Head") -> None:
+    """Fill in the head, or raise the HttpError that refuses it."""
+    listener, headers, verb = connection.listener, head.headers, head.verb
+    _check_site(listener, head)
+    path, _, query = head.path.partition(b"?")
+    head.path = path = path.rstrip(b"/") or path
+    if verb == b"OPTIONS" or path not in listener.paths:
+        if path not in listener.paths and not (verb == b"GET" and path in listener.pages):
+            raise overlays.http_refusal.not_found("Nothing is here. The MCP endpoint is /mcp")
+        if head.length != 0:
+            raise overlays.http_refusal.bad_request("Unexpected body")
+        return
+    if listener.digests:
+        _check_token(listener, head)
+    kind = headers.get(b"content-type")
+    if verb == b"POST" and kind and kind.partition(b";")[0].strip().lower() != b"application/json":
+        raise HttpError(b"415 Unsupported Media Type", "Send Content-Type: application/json")
+    if version := headers.get(b"mcp-protocol-version"):
+        head.version = version.decode() if max(version) < 127 else "?"
+    session_id = headers.get(b"mcp-session-id") or query.partition(b"session_id=")[2]
+    if session_id and head.version != VERSION:
+        overlays.session_ids.join(listener, head, session_id.partition(b"&")[0])
+    head.portable = path == listener.paths[0]
+    head.streams = b"text/event-stream" in headers.get(b"accept", b"").lower()
+    head.plain = verb == b"POST" and not (
+        (head.session and path == listener.paths[2])
+        or headers.get(b"mcp-method") == b"subscriptions/listen"
+    )
+    if not connection.trusted and len(listener.connections) > listener.server.limits.connections:
+        _make_room(listener, head)
+    connection.trusted = True
+
+
+def _make_room(listener: "Listener", head: "Head") -> None:
+    """A newcomer gets the place of an idle client, or else one reply."""
+    others = [each for each in listener.connections if each.trusted]
+    if len(others) >= listener.server.limits.connections and not listener.shed(True):
+        head.close_after()
+        head.crowded = all(each.busy() for each in others)
+
+
+def _check_site(listener: "Listener", head: "Head") -> None:
+    """Keep out web pages of other sites, also when they reach us by DNS rebinding."""
+    origin = head.headers.get(b"origin")
+    if listener.digests and origin is None:
+        return
+    host = head.headers.get(b"host", b"localhost").lower()
+    name = host.partition(b":")[0].rstrip(b".")
+    own = host.startswith(b"[") or name.replace(b".", b"").isdigit() or name in listener.hosts
+    if not (own or listener.digests):
+        raise HttpError(b"403 Forbidden", "Unknown Host. Add it to the server's hosts")
+    if origin is None or (own and origin.lower().partition(b"://")[2] == host):
+        return
+    if origin.lower() not in listener.origins:
+        raise HttpError(b"403 Forbidden", "Foreign Origin. Add it to the server's origins")
+    head.extra += (
+        b"Access-Control-Allow-Origin: %s\r\nVary: Origin\r\n"
+        b"Access-Control-Expose-Headers: MCP-Session-Id, MCP-Protocol-Version\r\n" % origin
+    )
+
+
+def _check_token(listener: "Listener", head: "Head") -> None:
+    scheme, _, given = head.headers.get(b"authorization", b"").partition(b" ")
+    scheme, given = scheme.lower(), given.strip()
+    if scheme == b"basic":
+        try:
+            given = binascii.a2b_base64(given).partition(b":")[2]
+        except ValueError:
+            given = b""
+    digest = sha256(given).digest()
+    if scheme not in (b"bearer", b"basic") or digest not in listener.digests:
+        reason = "Send the token as `Authorization: Bearer TOKEN`, or as the password of Basic"
+        raise HttpError(b"401 Unauthorized", reason, b"WWW-Authenticate: Bearer\r\n")
+    if digest != listener.digests[0]:
+        head.read_only = True

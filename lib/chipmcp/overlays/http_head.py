@@ -1,0 +1,88 @@
+"""Parses the head of an HTTP/1.1 request (RFC 9112), from bytes alone."""
+
+from ..http.head import Head, HttpError
+
+_TOKEN = b"-etncoasirplgdhumfwkyxvbjqz0123456789_.!#$%&'*+^`|~"  # commonest first, for strip()
+_SINGLE = (b"host", b"authorization", b"origin", b"content-type", b"last-event-id")
+_LISTS = (b"content-length", b"accept", b"connection", b"transfer-encoding", b"expect", b"upgrade")
+_KEPT = set(_SINGLE + _LISTS)
+
+
+def find_end(data: bytes, searched: int, limit: int) -> int:
+    """Where the head's blank line starts, or -1. There is none before `searched`."""
+    end = data.find(b"\r\n\r\n", searched)
+    if (len(data) if end < 0 else end + 4) > limit:
+        reason = "Larger than the limit on head (%d bytes)" % limit
+        raise HttpError(b"431 Request Header Fields Too Large", reason)
+    if end < 0 and data.find(b"\n\n", searched) >= 0:
+        raise _bad("Lines must end in CRLF")
+    return end
+
+
+def parse(text: bytes) -> Head:
+    """`text` runs up to the blank line."""
+    lines = text.split(b"\r\n")
+    if not text.count(b"\r") == text.count(b"\n") == len(lines) - 1 or b"\0" in text:
+        raise _bad("Stray CR, LF or NUL")
+    words = (lines.pop(0) or (lines.pop(0) if lines else b"")).split(b" ")  # may follow a CRLF
+    if len(words) != 3 or not (words[0].isalpha() and words[2].startswith(b"HTTP/")):
+        raise _bad("Malformed request line")
+    head = Head()
+    head.verb, target, protocol = words
+    head.headers = headers = parse_fields(lines)
+    if protocol == b"HTTP/1.0":
+        head.chunks = False
+    elif protocol != b"HTTP/1.1":
+        raise HttpError(b"505 HTTP Version Not Supported", "This server speaks HTTP/1.1")
+    if not (b"host" in headers if head.chunks else b"transfer-encoding" not in headers):
+        raise _bad("HTTP/1.1 needs Host, and HTTP/1.0 has no Transfer-Encoding")
+    if not target.startswith(b"/") and b"://" in target:
+        headers[b"host"], _, target = target.partition(b"://")[2].partition(b"/")
+        target = b"/" + target
+    head.path = target
+    head.length = body_length(headers)
+    if not head.chunks or b"close" in headers.get(b"connection", b"").lower():
+        head.close_after()
+    elif head.length and len(text) < 1024 and b"expect" not in headers:
+        head.text = text
+    return head
+
+
+def parse_fields(lines: "list[bytes]") -> "dict[bytes, bytes]":
+    """The headers that matter here, by lower-case name. Repeats are joined with commas."""
+    headers: "dict[bytes, bytes]" = {}
+    for line in lines:
+        name, colon, value = line.partition(b":")
+        name = name.lower()
+        if not (colon and name and (name in _KEPT or not name.strip(_TOKEN))):
+            raise _bad("Malformed header")
+        if name in _KEPT or name.startswith((b"mcp-", b"sec-websocket-")):
+            value = value.strip(b" \t")
+            if name in headers:
+                if name in _SINGLE:
+                    raise _bad("Repeated header: " + name.decode())
+                value = headers[name] + b"," + value
+            headers[name] = value
+    return headers
+
+
+def body_length(headers: "dict[bytes, bytes]") -> "int | None":
+    """The declared length, or None for a chunked body."""
+    declared = headers.get(b"content-length")
+    if (coding := headers.get(b"transfer-encoding")) is not None:
+        if declared is not None:
+            raise _bad("Both Content-Length and Transfer-Encoding")
+        if coding.lower() != b"chunked":
+            raise HttpError(b"501 Not Implemented", "The only Transfer-Encoding here is chunked")
+        return None
+    if declared is None:
+        return 0
+    if b"," in declared and len({each.strip() for each in declared.split(b",")}) == 1:
+        declared = declared.split(b",")[0].strip()
+    if not declared.isdigit():
+        raise _bad("Malformed Content-Length")
+    return int(declared.lstrip(b"0")[:10] or b"0")  # ten digits are past any limit
+
+
+def _bad(reason: str) -> HttpError:
+    return HttpError(b"400 Bad Request", reason)

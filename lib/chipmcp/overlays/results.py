@@ -1,0 +1,69 @@
+"""A tool's result for anything but plain text, failures included."""
+
+from .. import overlays
+from ..codec import encode
+from ..errors import Invalid, McpError, ToolError
+from ..port import print_exception
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..hints import Any, Message
+    from ..request import Request
+    from ..tools import Tool
+
+_TEXT = b'"content":[{"type":"text","text":'
+
+
+def of_value(request: "Request", tool: "Tool", value: "Any") -> "Message":
+    try:
+        if tool.output:
+            _check_output(tool.output, value)
+        if value is None:
+            return b'"content":[]'
+        items = value if isinstance(value, (list, tuple)) else (value,)
+        for item in items:
+            if hasattr(item, "as_result"):  # a content object, so that module is loaded
+                return item.as_result(request, items)
+        written = encode(value)
+    except Invalid as error:
+        raise ToolError(overlays.failures.describe(error, "result from the tool"))
+    except TypeError as error:
+        raise ToolError("The result cannot be sent as JSON, because of a value of type %s." % error)
+    structured = [b',"structuredContent":', written] if isinstance(value, dict) else []
+    # JSON text holds no control characters, so two replacements quote it.
+    text = written.replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+    parts = [_TEXT, b'"', text, b'"}]'] + structured
+    return b"".join(parts) if len(text) < 512 else parts  # pyright: ignore[reportReturnType]
+
+
+def _check_output(output: "Any", value: "Any") -> None:
+    if not isinstance(value, dict):
+        raise Invalid("must be an object.")
+    if isinstance(output, dict):
+        overlays.raw_schema.check(output, value, output, True)
+    else:
+        for field in output:
+            if value.get(field.name, ...) is None:  # the schema has no null
+                raise Invalid("has None for %s." % field.name)
+            overlays.conversion.member(field, field.name, value.get(field.name), True)
+
+
+def fail(request: "Request", tool: "Tool", error: Exception) -> bytes:
+    text = overlays.failures.describe(error)
+    request.failed = True
+    report(request, tool, text)
+    if isinstance(error, McpError):
+        raise error
+    return _TEXT + encode(text) + b'}],"isError":true'
+
+
+def forbid(request: "Request", tool: "Tool") -> bytes:
+    return fail(request, tool, ToolError("This token is read-only."))
+
+
+def report(request: "Request", tool: "Tool", error: "str | None") -> None:
+    for observer in request.server.observers:
+        try:
+            observer(request, tool.name, error)
+        except Exception as crash:  # the tool has acted, so its result must stand
+            print_exception(crash)

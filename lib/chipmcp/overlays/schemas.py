@@ -1,0 +1,50 @@
+"""The JSON Schema that declarations stand for."""
+
+from collections import OrderedDict
+
+from ..codec import present
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..arguments import Argument
+    from ..hints import Json, Signature
+
+# For each type: its name, the keywords for min and max, and their unit.
+KINDS = {
+    int: ("integer", "minimum", "maximum", ""),
+    float: ("number", "minimum", "maximum", ""),
+    bool: ("boolean", "", "", ""),
+    str: ("string", "minLength", "maxLength", " characters"),
+    list: ("array", "minItems", "maxItems", " items"),
+    dict: ("object", "minProperties", "maxProperties", " fields"),
+}
+
+
+def of_signature(signature: "Signature") -> "Json":
+    if isinstance(signature, dict):
+        return signature if "type" in signature else dict(signature, type="object")
+    properties = OrderedDict((field.name, _of_argument(field)) for field in signature)
+    if len(properties) < len(signature) or "" in properties:
+        raise ValueError("each argument needs a name of its own")
+    required = [field.name for field in signature if field.default is ...]
+    return present(type="object", properties=properties, required=required or None)
+
+
+def _of_argument(argument: "Argument") -> "Json":
+    name, lowest, highest, _ = KINDS[argument.kind]
+    schema = of_signature(argument.children) if argument.kind is dict else {"type": name}
+    if argument.kind is list:
+        if len(argument.children) != 1:
+            raise ValueError("Array %s needs one declaration, for its items" % argument.name)
+        schema["items"] = _of_argument(argument.children[0])
+    for keyword, value in (
+        ("description", argument.description or None),
+        ("enum", argument.choices),
+        ("default", argument.default),
+        (lowest, argument.min),
+        (highest, argument.max),
+        ("x-mcp-header", argument.header),
+    ):
+        if value is not None and value is not ...:
+            schema[keyword] = value
+    return schema
