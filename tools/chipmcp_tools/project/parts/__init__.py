@@ -1,0 +1,90 @@
+"""Checks [parts.*], and works out all that the board needs to know about each part."""
+
+import ast
+import re
+from collections.abc import Callable
+from typing import Any
+
+from chipmcp_tools import sources
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.parts.description import Description
+from chipmcp_tools.project.pins import Pins
+from chipmcp_tools.project.table import suggestion
+from chipmcp_tools.sim.standins.chips import PERIPHERALS
+
+TYPES = sources.DEVICE / "firmware" / "parts"
+CHIP_SENSORS = ("temperature", "rssi", "heap")
+
+
+def check_parts(table: Any, pins: Pins) -> list[dict[str, Any]]:
+    if not isinstance(table, dict):
+        raise UserError("device.toml: give each part a table of its own, such as [parts.pump].")
+    parts: dict[str, Description] = {}
+    for name, values in table.items():
+        id = _id(name, values)
+        if id in parts:
+            raise UserError(f"device.toml: parts.{id} is given twice.")
+        parts[id] = _describe(id, values, pins)
+    _check_pwm(list(parts.values()), pins)
+    return [part.config(_rivals(part, list(parts.values()))) for part in parts.values()]
+
+
+def _id(name: str, values: Any) -> str:
+    if not isinstance(values, dict):
+        raise UserError(f"device.toml: {name!r} must be under a part, such as [parts.pump].")
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,23}", name):
+        raise UserError(
+            f"device.toml: the part {name!r} needs another name: "
+            "a letter, then up to 23 letters, digits, _ and -."
+        )
+    if name.lower() in CHIP_SENSORS:
+        raise UserError(f"device.toml: parts.{name} needs another name: the chip has that sensor.")
+    return name.lower()
+
+
+def _describe(id: str, values: dict[str, Any], pins: Pins) -> Description:
+    part = Description(id, values, pins)
+    known = sorted(file.stem for file in TYPES.glob("[a-z]*.py"))
+    if "type" not in part.table:
+        part.refuse("type", f"is missing. Choose from: {', '.join(known)}")
+    if part.type not in known:
+        part.refuse("type", f"{part.type!r} is unknown. {suggestion(part.type, known)}".rstrip("."))
+    _describer(part.type)(part)
+    part.refuse_unread_keys()
+    return part
+
+
+def _describer(type: str) -> Callable[[Description], None]:
+    """A type's `describe`, without the rest of its file, which needs a board."""
+    file = TYPES / f"{type}.py"
+    for node in ast.walk(ast.parse(file.read_bytes(), file)):
+        if isinstance(node, ast.FunctionDef) and node.name == "describe":
+            names: dict[str, Any] = {}
+            exec(compile(ast.Module([node], []), file, "exec"), names)
+            return names["describe"]
+    raise UserError(f"{file} has no describe(part). See docs/parts.md.")
+
+
+def _rivals(part: Description, parts: list[Description]) -> list[str]:
+    others = [other for other in parts if other is not part]
+    for group in part.groups:
+        if not any(group in other.groups for other in others):  # most likely misspelt
+            part.refuse("interlock", f"names the group {group!r}, which no other part is in")
+    return [other.id for other in others if set(other.groups) & set(part.groups)]
+
+
+def _check_pwm(parts: list[Description], pins: Pins) -> None:
+    chip = PERIPHERALS[pins.chip.id]
+    owners = list(pins.owners.values())
+    # One entry for each channel in use. The lights share a timer; the speaker's pitch varies.
+    channels: list[int | str] = ["speaker"] * owners.count("pins.speaker")
+    channels += [5000] * (owners.count("pins.backlight") + owners.count("pins.rgb"))
+    for part in parts:
+        channels += part.frequencies
+        for what, needed, most in (
+            ("outputs", len(channels), chip.pwm_channels),
+            ("frequencies", len(set(channels)), chip.pwm_timers),
+        ):
+            if needed > most:
+                problem = f"the {pins.chip.name} has only {most} PWM {what}"
+                raise UserError(f"device.toml: parts.{part.id} is one too many: {problem}.")

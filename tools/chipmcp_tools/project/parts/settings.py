@@ -1,0 +1,104 @@
+"""Reads one part's table. The keys that its type asks for are the keys that it may have."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from chipmcp_tools.project.pins import Pins, Use
+from chipmcp_tools.project.table import Table
+
+_UNITS = {
+    "ms": 1,
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1000),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60_000),
+    **dict.fromkeys(("h", "hour", "hours"), 3_600_000),
+}
+_AMOUNT = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([a-z]+) ?"
+
+
+def milliseconds(text: str) -> int | None:
+    """The length of "500ms", "1.5 s" or "1h30m". None if it is no duration."""
+    text = text.strip().lower()
+    amounts = re.findall(_AMOUNT, text)
+    if not re.fullmatch(f"(?:{_AMOUNT})+", text) or any(unit not in _UNITS for _, unit in amounts):
+        return None
+    return round(sum(float(number) * _UNITS[unit] for number, unit in amounts))
+
+
+class Settings:
+    """Each method checks a key and returns its value. `settings` collects them for `connect`."""
+
+    def __init__(self, name: str, values: dict[str, Any], pins: Pins) -> None:
+        self.table = Table(values, [key.lower() for key in values], name)
+        self.chip = pins.chip
+        self.settings: dict[str, Any] = {}
+        self._pins = pins
+        self._known: list[str] = []
+
+    def refuse(self, key: str, problem: str) -> NoReturn:
+        self.table.refuse(key, problem)
+
+    def refuse_unread_keys(self) -> None:
+        Table(self.table.values, self._known, self.table.name)
+
+    def pin(self, key: str, use: Use) -> int:
+        if key not in self.table:
+            for near in difflib.get_close_matches(key, self.table.values, n=1, cutoff=0.55):
+                self.refuse(key, f"is missing. Did you mean that by {near!r}")
+        return self._keep(key, self._pins.claim(self.table.get(key), self.table.path(key), use))
+
+    def bus(self) -> None:
+        """Keys sda and scl. The setting `shared` says that they are the screen's, on I2C(0)."""
+        lines = {key: self.table.integer(key, high=99) for key in ("sda", "scl")}
+        shared = all(
+            self._pins.owners.get(pin) == f"pins.screen.{key}" for key, pin in lines.items()
+        )
+        for key, pin in lines.items():
+            self._keep(key, pin if shared else self.pin(key, "output"))
+        self.settings["shared"] = shared
+
+    def flag(self, key: str, default: bool) -> bool:
+        return self._keep(key, self.table.flag(key, default))
+
+    def integer(self, key: str, default: int, low: int, high: int) -> int:
+        return self._keep(key, self.table.integer(key, default, low, high))
+
+    def number(self, key: str, default: float, low: float = -1e6, high: float = 1e6) -> float:
+        value = self.table.get(key, default)
+        if type(value) not in (int, float) or not low <= value <= high:
+            self.refuse(key, f"must be a number from {low:.0f} to {high:.0f}, without quotes")
+        return self._keep(key, value)
+
+    def choice(self, key: str, default: Any, choices: Sequence[Any]) -> Any:
+        spellings = {str(choice): choice for choice in choices}
+        given = str(self.table.get(key, default)).strip().lower()
+        if given not in spellings:
+            self.refuse(key, f"must be one of: {', '.join(spellings)}")
+        return self._keep(key, spellings[given])
+
+    def duration(self, key: str, default: str, shortest: str, longest: str) -> int:
+        """In milliseconds."""
+        text = self.table.get(key, default)
+        value = milliseconds(text) if isinstance(text, str) else None
+        if value is None:
+            self.refuse(
+                key, 'must be a time with its unit, in quotes: "500ms", "30s", "5m" or "2h"'
+            )
+        low, high = (milliseconds(bound) or 0 for bound in (shortest, longest))
+        if not low <= value <= high:
+            self.refuse(key, f"must be from {shortest} to {longest}")
+        return self._keep(key, value)
+
+    def label(self, key: str, default: str, longest: int = 16) -> str:
+        """Text for the tools' descriptions, on one line. It is not passed to `connect`."""
+        text = " ".join(self.table.text(key, default).split())
+        if len(text) > longest or not text.isprintable():
+            self.refuse(key, f"must be at most {longest} printable characters")
+        self._known.append(key)
+        return text
+
+    def _keep(self, key: str, value: Any) -> Any:
+        self._known.append(key)
+        self.settings[key] = value
+        return value
