@@ -21,7 +21,7 @@ from support.wire import Wire, eventually
 PINS = default_pins("esp32")
 READY = "chipmcp: ready at"
 PATIENCE = 40
-HEAP = "400k"
+HEAP = "160k"
 
 
 class Sim:

@@ -66,6 +66,7 @@ def test_the_printed_curl_line_works_and_the_change_is_shown(tmp_path, runtime):
 def test_timers_run_in_a_blocked_loop_and_ctrl_c_runs_the_hooks(tmp_path, runtime):
     with simulator(tmp_path, app=APP, runtime=runtime) as sim:
         assert text_of(sim.wire().call("block")) == "released"
+        sim.process.terminate()  # a second signal must not cut the hooks short
         assert sim.stop() == 0
         assert "hook ran" in sim.console()
         assert "Traceback" not in sim.console()

@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from chipmcp_tools.sim import routes
 from support.sim import repl
 
 NO_AP_FOUND, WRONG_PASSWORD, GOT_IP = 201, 202, 1010
@@ -62,8 +63,6 @@ def test_a_listener_is_on_loopback_whatever_it_asks_for(board, host):
 
 def test_only_loopback_can_be_reached():
     # Checked on the rule itself, so that a fault here could not send a packet.
-    from chipmcp_tools.sim import routes
-
     assert routes.connect("localhost", 80) == ("127.0.0.1", 80)
     for host in "192.0.2.1", "0.0.0.0", "example.invalid", "::1":
         with pytest.raises(OSError, match=r"^(113|65|-202)$"):

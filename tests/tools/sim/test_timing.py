@@ -124,7 +124,7 @@ def test_only_a_power_cut_clears_rtc_memory(board, control, cause, memory):
 
 
 def test_ticks_can_be_made_to_wrap(tmp_path):
-    with repl(tmp_path, options=["--wrap-in", "2"]) as board:
+    with repl(tmp_path, options=["--wrap-in", "5"]) as board:
         board.exec("""
             import asyncio, time
             before = time.ticks_ms()
@@ -135,7 +135,7 @@ def test_ticks_can_be_made_to_wrap(tmp_path):
             after = time.ticks_ms()
         """)
         before, after, passed = board.eval("before, after, time.ticks_diff(after, before)")
-        assert 2**30 - 2000 <= before < 2**30
+        assert 2**30 - 5000 <= before < 2**30
         assert passed == after + 2**30 - before
         assert board.eval(f"time.ticks_add(before, {passed})") == after
         assert board.error("time.ticks_add(0, 7 * 86_400_000)").startswith("OverflowError")

@@ -13,8 +13,6 @@ from typing import Any
 
 from chipmcp_tools.sim.standins.base import Callback, Slow, StandIn
 
-SPECIAL_METHODS = ("__len__", "__getitem__", "__setitem__", "__repr__")
-
 
 @dataclass
 class Namespace:
@@ -119,16 +117,12 @@ class Remote:
                 return ["type", value.__name__, "Exception", {}]
             case type():
                 return self._describe(value)
-            case StandIn() | tuple():
+            case StandIn():
                 return ["_ref", self._describe(type(value)), self.ref(value)]
         return ["_ref", None, self.ref(value)]
 
     def _describe(self, kind: type) -> list:
-        """A class as the device builds it: its number, its constants and its special methods."""
-        members: list[list] = [["tuple", "_ref", self.ref(kind)]]
-        for name, value in inspect.getmembers(kind):
-            if name in SPECIAL_METHODS and value is not getattr(object, name, None):
-                members.append(["tuple", name, ["function", name]])
-            elif isinstance(value, int) and not name.startswith("_"):
-                members.append(["tuple", name, value])
-        return ["type", kind.__name__, "Proxy", ["dict", *members]]
+        """A class as the device builds it: its number and its constants."""
+        numbers = inspect.getmembers(kind, lambda value: isinstance(value, int))
+        constants = {name: value for name, value in numbers if name.isupper()}
+        return ["type", kind.__name__, "Proxy", constants | {"_ref": self.ref(kind)}]

@@ -76,8 +76,10 @@ class Run:
                 os.kill(self._process.pid, signal.SIGKILL)
 
     def stop(self) -> None:
-        """Let the program shut down, as Ctrl-C on its console would. Asked twice, end it now."""
-        if self._stopping or not self._interruptible:
+        """Let the program shut down, as Ctrl-C on its console would."""
+        if self._stopping:  # make passes on a signal that its whole group got too
+            return
+        if not self._interruptible:
             self.kill()
         self._stopping = True
         self._tasks.append(asyncio.create_task(self.press_ctrl_c()))

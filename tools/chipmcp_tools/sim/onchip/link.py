@@ -22,6 +22,7 @@ main = _thread.get_ident()
 lock = _thread.allocate_lock()
 count = 0
 calling = dispatching = rung = False
+last = None  # the method looked up last, which a loop need not ask about again
 queue = []  # callbacks that came due at a bad moment
 known = {}  # classes by name, and interrupt handlers by their owner's number
 
@@ -36,10 +37,28 @@ class Proxy:
         return call(self, "__call__", args, kwargs)
 
     def __getattr__(self, name: str) -> "Any":
-        value = call(self, "__getattr__", (name,))
-        if value is Proxy:  # which is how the simulator says "a method"
-            return lambda *args, **kwargs: call(self, name, args, kwargs)
-        return value
+        global last
+        if last != (self._ref, name):
+            value = call(self, "__getattr__", (name,))
+            if value is not Proxy:  # which is how the simulator says "a method"
+                return value
+            last = self._ref, name
+        return lambda *args, **kwargs: call(self, name, args, kwargs)
+
+    def __getitem__(self, key: "Any") -> "Any":
+        return call(self, "__getitem__", (key,))
+
+    def __setitem__(self, key: "Any", value: "Any") -> None:
+        call(self, "__setitem__", (key, value))
+
+    def __len__(self) -> int:
+        return call(self, "__len__")
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return call(self, "__repr__")
 
 
 board = object.__new__(Proxy)
@@ -121,8 +140,6 @@ def unpack(value: "Any", buffer: list) -> "Any":
         if name not in known:
             known[name] = type(name, (getattr(builtins, base, Proxy),), members)
         return known[name]
-    if kind == "function":  # a special method, which Python looks for in the class alone
-        return lambda self, *args: call(self, items[0], args)
     if kind == "throw":
         raise (items[0] or getattr(builtins, items[1]))(*items[2])
     if kind == "sleep":

@@ -41,17 +41,17 @@ class Ssd1306:
         while data:
             control, data = data[0], data[1:]
             count = 1 if control & 0x80 else len(data)
-            for byte in data[:count]:
-                (self._draw if control & 0x40 else self._collect)(byte)
+            (self._draw if control & 0x40 else self._collect)(data[:count])
             data = data[count:]
         if self._showing is None:
             self._showing = asyncio.get_running_loop().call_later(SETTLE_SECONDS, self._show)
 
-    def _collect(self, byte: int) -> None:
-        self._command.append(byte)
-        if len(self._command) > ARGUMENT_COUNTS.get(self._command[0], 0):
-            self._obey(list(self._command))
-            self._command.clear()
+    def _collect(self, data: bytes) -> None:
+        for byte in data:
+            self._command.append(byte)
+            if len(self._command) > ARGUMENT_COUNTS.get(self._command[0], 0):
+                self._obey(list(self._command))
+                self._command.clear()
 
     def _obey(self, command: list[int]) -> None:
         match command:
@@ -78,14 +78,17 @@ class Ssd1306:
             case [code] if code < 0x18:
                 self._column = self._column & 0x0F | (code & 7) << 4
 
-    def _draw(self, byte: int) -> None:
-        self._memory[self._page][self._column] = byte
-        column, column_wrapped = _step(self._column, self._columns)
-        page, page_wrapped = _step(self._page, self._pages)
-        if self._mode != VERTICAL or page_wrapped:
-            self._column = column
-        if self._mode == VERTICAL or (self._mode == HORIZONTAL and column_wrapped):
-            self._page = page
+    def _draw(self, data: bytes) -> None:
+        while data:
+            room = 1 if self._mode == VERTICAL else max(self._columns[1] + 1 - self._column, 1)
+            run, data = data[:room], data[room:]
+            self._memory[self._page][self._column : self._column + len(run)] = run
+            column, column_wrapped = _step(self._column + len(run) - 1, self._columns)
+            page, page_wrapped = _step(self._page, self._pages)
+            if self._mode != VERTICAL or page_wrapped:
+                self._column = column
+            if self._mode == VERTICAL or (self._mode == HORIZONTAL and column_wrapped):
+                self._page = page
 
     def _show(self) -> None:
         self._showing = None
