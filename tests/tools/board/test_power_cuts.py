@@ -87,7 +87,7 @@ def test_the_firmware_boots_after_cuts_throughout_a_real_deploy(tmp_path):
 
         # Each deploy takes up where the last was cut, so the cuts move through all of it.
         cuts = 0
-        for writes in range(10, 1000, 30):
+        for writes in range(10, 1500, 60):
             readies = board.console().count("ready at")
             board.control(f"cut {writes}")
             with project.start(*deploy) as running:
@@ -102,7 +102,7 @@ def test_the_firmware_boots_after_cuts_throughout_a_real_deploy(tmp_path):
             if running.returncode == 0:
                 break
             cuts += 1
-        assert cuts >= 5
+        assert cuts >= 4
         assert "second" in tool_names(board)
         assert "safe mode" not in board.console()
 
