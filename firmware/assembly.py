@@ -7,7 +7,7 @@ import sys
 from chipmcp import Limits, Server
 from chipmcp.port import print_exception
 from firmware import VERSION, action_log, catalog, say, supervisor, system
-from firmware.status import Status
+from firmware.overlays import forward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,31 +20,30 @@ async def assemble(config: "Settings", secrets: "Settings", release: str) -> Non
     # TLS buffers live outside the heap, and the chip has room for few of them.
     limits = {"connections": 3, "streams": 1} if config["tls"] else {}
     limits.update(config["limits"])
-    server = Server(
+    system.server = server = Server(
         config["name"],
         VERSION,
         instructions=system.safe_mode and "This device is in safe mode: " + system.safe_mode,
         limits=Limits(**limits),
     )
-    status = Status(server)
-    catalog.add_status(server, status, config["builtin_tools"])
+    catalog.add_status(server, config["builtin_tools"])
     if config["builtin_tools"]:
         from firmware import builtin_tools
 
-        builtin_tools.install(server, status, config["pins"])
+        builtin_tools.install(server, config["pins"])
     catalog.add_questions(server)
     sensors = ["temperature", "rssi", "heap"]
     if config["parts"] and not system.safe_mode:
         sensors += _install_parts(server, config["parts"])
     catalog.add_system(server, sensors)
     hidden = [secrets.get(key) for key in ("token", "read_token", "wifi_password", "dial_url")]
-    action_log.install(server, [secret for secret in hidden if secret])
+    action_log.secrets = [secret for secret in hidden if secret]
     catalog.add_log(server, as_tool=bool(config["parts"]))
     if not system.safe_mode and {"app.mpy", "app.py"} & set(os.listdir(release)):
         await _load_app(server)
 
     if system.wlan or not config["usb_serial"]:
-        _serve_http(server, status, config, secrets, release)
+        _serve_http(server, config, secrets, release)
     if config["usb_serial"]:
         from chipmcp.serial import serve
 
@@ -86,9 +85,7 @@ async def _load_app(server: Server) -> None:
         raise _failed("app.py", error)
 
 
-def _serve_http(
-    server: Server, status: Status, config: "Settings", secrets: "Settings", release: str
-) -> None:
+def _serve_http(server: Server, config: "Settings", secrets: "Settings", release: str) -> None:
     from chipmcp.http import serve
 
     options = {key: config[key] for key in ("public", "origins", "hosts", "path", "websocket")}
@@ -100,7 +97,7 @@ def _serve_http(
 
         options["ssl"] = context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(release + tls["cert"], release + tls["key"])
-    status.url_format = "%s://%%s:%d/mcp" % ("https" if tls else "http", config["port"])
+    url = "%s://%%s:%d/mcp" % ("https" if tls else "http", config["port"])
     _spawn(
         serve(
             server,
@@ -108,16 +105,13 @@ def _serve_http(
             host=config["host"],
             token=secrets.get("token"),
             read_token=secrets.get("read_token"),
-            on_listening=status.on_listening,
+            on_listening=forward("status", "announce", url),
             **options,
         )
     )
     if system.wlan:
-        from firmware.wifi import stay_connected
-
-        password = secrets.get("wifi_password", "")
-        _spawn(stay_connected(system.wlan, secrets["wifi_ssid"], password, status.on_address))
+        _spawn(supervisor.watch_wifi(secrets["wifi_ssid"], secrets.get("wifi_password", "")))
     elif config["host"] != "0.0.0.0":
-        status.on_address(config["host"])
+        system.address = config["host"]
     else:
         say("no Wi-Fi network is set: give one, and deploy again")

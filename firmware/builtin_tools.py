@@ -3,45 +3,39 @@
 Dropped after start-up, with its strings. A handler defined here would keep it all alive.
 """
 
+import os
+
 from chipmcp import Array, Int, Object, Server, Str
-from firmware import say, supervisor, wiring
-from firmware.device import CHANNELS, Device
-from firmware.state_reader import read_state
-from firmware.state_writer import StateWriter
-from firmware.status import Status
+from firmware import overlays, state_reader, supervisor, system, wiring
+from firmware.overlays import forward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 
-def install(server: Server, status: Status, pins: "dict[str, Any]") -> None:
-    state, writable = read_state()
-    status.device = device = Device(state)
-    if writable:
-        writer = StateWriter(state)
-        device.listeners.append(writer.changed)
-        supervisor.cleanups.append((writer.save,))
-    device.listeners.append(status.publish)
-    _add_setters(server, device)
-    for name in wiring.NAMES:
-        try:
-            output = wiring.open_output(name, pins, state["volume"])
-        except (OSError, RuntimeError, ValueError) as error:
-            say("the %s cannot be set up: %r" % (name, error))
-            output = None
-        if not output:
-            status.not_connected.append(name)
-            continue
-        show, hardware = output
-        status.outputs.append((name, show, hardware))
-        if name == "speaker":
-            _add_tone(server, hardware)
-    status.refresh_outputs()
+def install(server: Server, pins: "dict[str, Any]") -> None:
+    state_reader.restore(os.getcwd().rstrip("/") + "/state.json")
+    _add_setters(server)
+    wiring.open_outputs(pins)
+    if "speaker" in system.outputs:
+        _add_tone(server)
+    if system.outputs:
+        overlays.outputs.show()
+    supervisor.cleanups.append((forward("state_file", "save"),))
 
 
-def _add_setters(server: Server, device: Device) -> None:
-    def add(name: str, title: str, description: str, argument: "Any", task: bool = False) -> None:
+def _add_setters(server: Server) -> None:
+    update = forward("device", "update")
+
+    def add(
+        name: str,
+        title: str,
+        description: str,
+        argument: "Any",
+        handler: "Any" = update,
+        task: bool = False,
+    ) -> None:
         server.tool(
             description,
             argument,
@@ -50,7 +44,7 @@ def _add_setters(server: Server, device: Device) -> None:
             destructive=False,
             idempotent=True,
             task=task,
-        )(getattr(device, name.split(".")[1]))
+        )(handler)
 
     add(
         "audio_speaker.set_volume",
@@ -81,18 +75,20 @@ def _add_setters(server: Server, device: Device) -> None:
             Int(min=0, max=360, default=None),
             max=3,
         ),
+        forward("device", "set_hsv"),
     )
-    channels = [Int(name, min=0, max=255, default=None) for name in CHANNELS]
+    channels = [Int(name, min=0, max=255, default=None) for name in ("red", "green", "blue")]
     add(
         "screen.set_rgb",
         "Set colour by RGB",
         "Set the light's colour. Missing channels keep their value.",
         Object("RGB", "Channels", *channels),
+        forward("device", "set_rgb"),
     )
 
 
-def _add_tone(server: Server, speaker: "Any") -> None:
-    supervisor.cleanups.append((speaker.silence,))
+def _add_tone(server: Server) -> None:
+    supervisor.cleanups.append((system.silence,))
     server.tool(
         "Play a tone at the current volume.",
         Int("frequency", "Hz", min=100, max=10000, default=880),
@@ -100,4 +96,4 @@ def _add_tone(server: Server, speaker: "Any") -> None:
         name="self.audio_speaker.play_tone",
         title="Play a tone",
         destructive=False,
-    )(speaker.play_tone)
+    )(forward("outputs", "play_tone"))

@@ -4,13 +4,13 @@ Dropped after start-up, with its strings. A handler defined here would keep it a
 """
 
 from chipmcp import Server, Str
-from firmware import STATUS_URI, action_log, questions, system
-from firmware.status import Status
+from firmware import STATUS_URI, action_log
+from firmware.overlays import forward
 
 JSON = "application/json"
 
 
-def add_status(server: Server, status: Status, builtin_tools: bool) -> None:
+def add_status(server: Server, builtin_tools: bool) -> None:
     server.tool(
         "Get the device's settings and any faults. Call it before a relative change.",
         name="self.get_device_status",
@@ -19,33 +19,34 @@ def add_status(server: Server, status: Status, builtin_tools: bool) -> None:
         idempotent=True,
         context=True,
         task=True,
-    )(status.tool)
+    )(forward("status", "tool"))
     server.tool(
         "Tell subscribers to read device://status again.",
         name="self.resource.touch_status",
         title="Announce status",
         destructive=False,
         idempotent=True,
-    )(status.touch)
+    )(forward("status", "notify"))
     server.resource(STATUS_URI, "The current settings.", name="device.status", mime_type=JSON)(
-        status.resource
+        forward("status", "read")
     )
     parts = ("screen", "audio", "all") if builtin_tools else ("all",)
     server.prompt(
         "Ask for a summary of the device's state.",
         Str("device", "Which part", choices=parts, default="all"),
         name="status.summary",
-    )(status.prompt)
+    )(forward("status", "prompt"))
 
 
 def add_questions(server: Server) -> None:
-    for handler, title, description in (
-        (questions.roots_list, "Client roots", "Ask the client for its roots."),
-        (questions.sampling_create, "Sampling", "Ask the client's model for a test greeting."),
-        (questions.elicitation_request, "Elicitation", "Ask the user a test question."),
+    for name, title, description in (
+        ("roots_list", "Client roots", "Ask the client for its roots."),
+        ("sampling_create", "Sampling", "Ask the client's model for a test greeting."),
+        ("elicitation_request", "Elicitation", "Ask the user a test question."),
     ):
-        name = "self.server." + handler.__name__
-        server.tool(description, name=name, title=title, read_only=True, context=True)(handler)
+        server.tool(
+            description, name="self.server." + name, title=title, read_only=True, context=True
+        )(forward("questions", name))
 
 
 def add_system(server: Server, sensors: "list[str]") -> None:
@@ -54,20 +55,23 @@ def add_system(server: Server, sensors: "list[str]") -> None:
         "Chip, versions, uptime, memory and network.",
         name="device.system",
         mime_type=JSON,
-    )(system.report)
+    )(forward("sensors", "report"))
     server.resource(
         "device://sensors/{id}",
         "A sensor's reading.",
         Str("id", complete=tuple(sensors)),
         name="device.sensor",
         mime_type=JSON,
-    )(system.read_sensor)
+    )(forward("sensors", "read"))
 
 
 def add_log(server: Server, as_tool: bool) -> None:
+    server.on_call(forward("calls", "on_call"))
     description = "The latest actions, oldest first: when, which client, what and the result."
-    server.resource(action_log.URI, description, name="device.log", mime_type=JSON)(action_log.read)
+    server.resource(action_log.URI, description, name="device.log", mime_type=JSON)(
+        forward("calls", "read")
+    )
     if as_tool:
         server.tool(
             description, name="self.get_log", title="Action log", read_only=True, idempotent=True
-        )(action_log.read)
+        )(forward("calls", "read"))

@@ -3,23 +3,20 @@
 import errno
 import json
 
-from firmware import say
-from firmware.state_writer import FILE, FORMAT
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from firmware import overlays, say, system
 
 
-def read_state() -> "tuple[dict[str, Any], bool]":
-    """Return the settings to start with, and whether the file may be written."""
+def restore(path: str) -> None:
+    """Start from the settings in the file, or else from the defaults."""
     state = {"volume": 50, "brightness": 80, "theme": "light", "hsv": [0, 0, 0], "rgb": [0, 0, 0]}
+    system.state, system.path = state, path
     try:
-        with open(FILE) as file:
+        with open(path) as file:
             saved = json.load(file)
-        if saved["format"] > FORMAT:
-            say(FILE + " is from a newer firmware: using the defaults, and saving nothing")
-            return state, False
+        if saved["format"] > overlays.state_file.FORMAT:
+            say("state.json is from a newer firmware: using the defaults, and saving nothing")
+            system.path = None
+            return
         numbers = [saved["volume"], saved["brightness"]] + saved["hsv"] + saved["rgb"]
         tops = (100, 100, 360, 100, 100, 255, 255, 255)
         if (
@@ -28,8 +25,7 @@ def read_state() -> "tuple[dict[str, Any], bool]":
             or not all(type(n) is int and 0 <= n <= top for n, top in zip(numbers, tops))
         ):
             raise ValueError("a value is out of range")
-        state = {key: saved[key] for key in state}
+        system.state = {key: saved[key] for key in state}
     except Exception as error:
         if getattr(error, "errno", None) != errno.ENOENT:
-            say("%s is damaged (%s): using the defaults" % (FILE, type(error).__name__))
-    return state, True
+            say("state.json is damaged (%s): using the defaults" % type(error).__name__)

@@ -13,7 +13,7 @@ import time
 import machine
 
 import firmware
-from firmware import say, system
+from firmware import overlays, say, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,16 +95,33 @@ async def _heartbeat() -> None:
 
     last, spare, proven = ticks_ms(), 0, False
     while True:
-        if watchdog:
-            watchdog.feed()
+        try:
+            if watchdog:
+                watchdog.feed()
+            await asyncio.sleep(1)
+            spare += elapsed(last)
+            last = ticks_ms()
+            system.uptime += spare // 1000
+            spare %= 1000
+            if system.uptime >= 60 and not proven:
+                remember(0)
+                proven = True
+            if system.save_due and system.uptime >= min(system.save_due):
+                overlays.state_file.save()
+        except MemoryError:
+            pass  # a busy moment: it comes round again
+
+
+async def watch_wifi(ssid: str, password: str) -> None:
+    wlan = system.wlan
+    while True:
+        try:
+            is_well = wlan.isconnected() and wlan.ifconfig()[0] == system.address
+            if not is_well or system.uptime >= system.clock_due:
+                await overlays.wifi.connect(ssid, password)
+        except Exception as error:
+            say("Wi-Fi: %r" % error)
         await asyncio.sleep(1)
-        spare += elapsed(last)
-        last = ticks_ms()
-        system.uptime += spare // 1000
-        spare %= 1000
-        if system.uptime >= 60 and not proven:
-            proven = True
-            remember(0)
 
 
 def _park_watchdog() -> None:

@@ -1,69 +1,27 @@
-"""What is true of the board as a whole, and the sensors that every chip has."""
-
-import gc
-import sys
-
-import esp32
-import machine
-
-from firmware import VERSION
+"""The running device's state, kept here because the code that works on it comes and goes."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 name = ""
+server: "Any" = None
 safe_mode: "str | None" = None  # the reason
-address: "str | None" = None
-wlan: "Any" = None
 uptime = 0  # seconds, counted by the supervisor: ticks wrap, and NTP moves the clock
 
+wlan: "Any" = None
+address: "str | None" = None
+url = ""  # with %s for the address; empty until the port is open
+clock_due = 0  # the uptime at which to ask NTP
 
-def _rssi() -> "int | None":
-    try:
-        return wlan.status("rssi") if wlan else None
-    except OSError:  # not connected
-        return None
+state: "dict[str, Any]" = {}  # the settings; empty when the built-in tools are left out
+path: "str | None" = None  # where they are saved; None when that file must be left alone
+save_due: "tuple[int, int] | None" = None  # the uptimes after a pause, and at the latest
 
-
-def _free_heap() -> int:
-    gc.collect()
-    return gc.mem_free()
-
-
-def report() -> "dict[str, Any]":
-    causes = ("unknown", "power on", "hard reset", "watchdog", "deep sleep", "soft reset")
-    return {
-        "name": name,
-        "chip": getattr(sys.implementation, "_machine", sys.platform),
-        "versions": {
-            "firmware": VERSION,
-            sys.implementation.name: "%d.%d.%d" % sys.implementation.version[:3],
-        },
-        "uptime_s": uptime,
-        "free_heap": _free_heap(),
-        "reset_cause": causes[machine.reset_cause()],
-        "address": address,
-        "rssi": _rssi(),
-        "safe_mode": safe_mode,
-    }
+outputs: "dict[str, Any]" = {}  # the hardware, by its key in [pins]
+not_connected: "list[str]" = []
 
 
-def read_sensor(id: str) -> "dict[str, Any] | None":
-    if id == "temperature":
-        unit = "°C"
-        if hasattr(esp32, "mcu_temperature"):
-            value = esp32.mcu_temperature()  # pyright: ignore[reportAttributeAccessIssue]
-        else:  # the classic ESP32, in whole degrees Fahrenheit
-            value = round((esp32.raw_temperature() - 32) / 1.8)
-    elif id == "rssi":
-        value, unit = _rssi(), "dBm"
-        if value is None:
-            from chipmcp import ToolError
-
-            raise ToolError("There is no signal strength: Wi-Fi is not connected.")
-    elif id == "heap":
-        value, unit = _free_heap(), "bytes"
-    else:
-        return None
-    return {"uri": "device://sensors/" + id, "value": value, "unit": unit}
+def silence(timer: "Any" = None) -> None:
+    """End a tone. A timer calls this, so it cannot wait for an overlay."""
+    outputs["speaker"][0].duty_u16(0)

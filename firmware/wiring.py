@@ -1,39 +1,40 @@
-"""Opens the outputs that are wired, and loads no driver for the rest. Dropped after start-up."""
+"""Opens the outputs that are wired. Dropped after start-up."""
 
 from machine import I2C, PWM, Pin, Timer
+
+from firmware import say, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-NAMES = ("backlight", "colour", "speaker", "screen")
+
+def open_outputs(pins: "dict[str, Any]") -> None:
+    for name in ("backlight", "neopixel", "rgb", "speaker", "screen"):
+        if pins[name] is not None:
+            try:
+                system.outputs[name] = _open(name, pins)
+            except (OSError, RuntimeError, ValueError) as error:
+                say("pins.%s cannot be set up: %r" % (name, error))
+    for name in ("backlight", "colour", "speaker", "screen"):
+        keys = ("neopixel", "rgb") if name == "colour" else (name,)
+        if not any(key in system.outputs for key in keys):
+            system.not_connected.append(name)
 
 
-def open_output(name: str, pins: "dict[str, Any]", volume: int) -> "tuple[Any, Any] | None":
-    """Return `show` and `hardware`, for show(hardware, state), or None when it is not wired."""
-    if name == "colour":
-        name = "rgb" if pins["neopixel"] is None else "neopixel"
-    wiring = pins[name]
-    if wiring is None:
-        return None
+def _open(name: str, pins: "dict[str, Any]") -> "Any":
+    pin = pins[name]
     if name == "screen":
-        from firmware import ssd1306
-
-        bus = I2C(0, sda=Pin(wiring["sda"]), scl=Pin(wiring["scl"]), freq=400000)
-        return ssd1306.show, (bus, wiring["address"], wiring["width"], wiring["height"])
-
-    from firmware import outputs
-
+        bus = I2C(0, sda=Pin(pin["sda"]), scl=Pin(pin["scl"]), freq=400000)
+        return bus, pin["address"], pin["width"], pin["height"]
     if name == "neopixel":
         from neopixel import NeoPixel
 
-        return outputs.show_pixels, NeoPixel(Pin(wiring), pins["neopixel_count"])
+        return NeoPixel(Pin(pin), pins["neopixel_count"])
     if name == "rgb":
-        return outputs.show_channels, [_dark_pwm(pin) for pin in wiring]
-    if name == "backlight":
-        return outputs.show_backlight, _dark_pwm(wiring)
-    return outputs.Speaker.show, outputs.Speaker(_dark_pwm(wiring), Timer(-1), volume)
+        return [_pwm(channel) for channel in pin]
+    return (_pwm(pin), Timer(-1)) if name == "speaker" else _pwm(pin)
 
 
-def _dark_pwm(pin: int) -> PWM:
+def _pwm(pin: int) -> PWM:
     return PWM(Pin(pin), freq=5000, duty_u16=0)  # the chip's default is half duty: a flash

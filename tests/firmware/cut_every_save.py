@@ -1,11 +1,9 @@
 """Runs on MicroPython: cuts the power at each flash operation of many saves, on littlefs."""
 
-import os
-
 import vfs
 
-from firmware.state_reader import read_state
-from firmware.state_writer import StateWriter
+from firmware import overlays, system
+from firmware.state_reader import restore
 
 BLOCK = 4096
 
@@ -43,8 +41,8 @@ def power_on(until_cut):
     vfs.umount("/flash")
     flash.until_cut = until_cut
     vfs.mount(vfs.VfsLfs2(flash), "/flash")
-    os.chdir("/flash")
-    return read_state()[0]
+    restore("/flash/state.json")
+    return system.state
 
 
 flash = Flash()
@@ -56,12 +54,12 @@ for volume in range(101):  # enough saves to fill littlefs's log, so that its co
     new = dict(old, volume=volume, brightness=100 - volume)
     for until_cut in range(1, 1000):
         flash.data[:] = image
-        writer = StateWriter(power_on(until_cut))
-        writer.state.update(new)
-        writer.save()
+        power_on(until_cut).update(new)
+        system.save_due = 0, 0
+        overlays.state_file.save()
         finished = flash.until_cut > 0
         found = power_on(None)
-        assert found == new or (found == old and writer.saved != new), (volume, until_cut, found)
+        assert found == new or (found == old and system.save_due), (volume, until_cut, found)
         if finished:
             break
         cuts += 1

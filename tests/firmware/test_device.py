@@ -1,22 +1,40 @@
 """The device's rules, with no socket and no pin."""
 
-from firmware.device import Device
+from types import SimpleNamespace
+
+import pytest
+
+from firmware import system
+from firmware.overlays import device
 
 
-def test_listeners_hear_of_real_changes_only():
-    device = Device({"volume": 50, "hsv": [200, 50, 0], "rgb": [0, 0, 0]})
-    heard = []
-    device.listeners.append(lambda: heard.append(device.state["volume"]))
-    device.set_volume(50)
+@pytest.fixture
+def updates(monkeypatch):
+    """The URIs that subscribers were told about."""
+    uris = []
+    monkeypatch.setattr(system, "server", SimpleNamespace(resource_updated=uris.append))
+    monkeypatch.setattr(system, "state", {"volume": 50, "hsv": [200, 50, 0], "rgb": [0, 0, 0]})
+    monkeypatch.setattr(system, "save_due", None)
+    return uris
+
+
+def test_only_real_changes_are_announced_and_saved(updates):
+    device.update(volume=50)
     device.set_rgb({"red": 0})
     device.set_hsv([200])
-    assert heard == [] and device.state["hsv"] == [200, 50, 0]
-    device.set_volume(51)
-    assert heard == [51]
+    assert not updates and not system.save_due and system.state["hsv"] == [200, 50, 0]
+    device.update(volume=51)
+    assert updates == ["device://status"] and system.save_due
 
 
-def test_repeating_a_rounded_hsv_does_not_shift_the_colour():
-    device = Device({"hsv": [0, 0, 0], "rgb": [0, 0, 0]})
+def test_changes_that_never_pause_cannot_put_off_the_save_for_ever(updates, monkeypatch):
+    for second in range(40):
+        monkeypatch.setattr(system, "uptime", second)
+        device.update(volume=second)
+        assert min(system.save_due) == min(second + 2, 30)
+
+
+def test_repeating_a_rounded_hsv_does_not_shift_the_colour(updates):
     device.set_rgb({"red": 1, "green": 130, "blue": 77})
-    device.set_hsv(device.state["hsv"])
-    assert device.state["rgb"] == [1, 130, 77]
+    device.set_hsv(system.state["hsv"])
+    assert system.state["rgb"] == [1, 130, 77]

@@ -19,20 +19,21 @@ def setup(server):
 
 
 def loaded(sim):
+    """With a roomy heap, an overlay that was ever loaded is still there."""
     names = json.loads(text_of(sim.wire().call("modules")))
-    return {name.removeprefix("firmware.") for name in names if name.startswith("firmware.")}
+    return {name.split(".")[-1] for name in names if name.startswith("firmware.")}
 
 
 def test_a_bare_board_keeps_no_drivers_and_no_set_up_code(tmp_path):
-    with simulator(tmp_path, toml='name = "bare"', app=MODULES) as sim:
-        assert "device" in loaded(sim)
+    with simulator(tmp_path, toml='name = "bare"', app=MODULES, heap="400k") as sim:
+        assert "supervisor" in loaded(sim)
         assert not loaded(sim) & {"outputs", "ssd1306", "parts", "startup", "assembly", "catalog"}
 
 
 def test_the_built_in_tools_can_be_left_out(tmp_path):
-    with simulator(tmp_path, toml="builtin_tools = false", app=MODULES) as sim:
+    with simulator(tmp_path, toml="builtin_tools = false", app=MODULES, heap="400k") as sim:
         assert not [name for name in tool_names(sim.wire()) if "screen" in name or "audio" in name]
-        assert not loaded(sim) & {"device", "colour", "state_writer"}
+        assert not loaded(sim) & {"device", "colour", "state_file", "outputs"}
         assert sim.wire().call(STATUS)["structuredContent"] == settings(sim.wire())
         assert sim.wire().result("prompts/get", name="status.summary")["messages"]
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from chipmcp_tools import bytecode, program, sources
-from firmware.state_reader import read_state
+from firmware import system
+from firmware.state_reader import restore
 from support.device import BRIGHTNESS, HSV, THEME, VOLUME, settings
 from support.sim import simulator
 from support.wire import eventually
@@ -87,10 +88,12 @@ def test_a_damaged_file_gives_the_defaults_and_a_log_line(tmp_path):
 )
 def test_each_kind_of_damage(content, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    defaults = read_state()
+    restore("state.json")
+    defaults = system.state
     assert capsys.readouterr().out == ""
     Path("state.json").write_text(content)
-    assert read_state() == defaults
+    restore("state.json")
+    assert system.state == defaults
     assert "damaged" in capsys.readouterr().out
 
 
@@ -102,3 +105,9 @@ def test_a_newer_format_is_never_overwritten(tmp_path):
         assert settings(sim.wire())["volume"] == 3
         sim.stop()
         assert sim.files()["state.json"].decode() == newer
+
+
+def test_an_app_that_changes_directory_disturbs_nothing(tmp_path):
+    with simulator(tmp_path, app="import os\ndef setup(server): os.chdir('a')") as sim:
+        sim.wire().call(HSV, HSV=[1, 2, 3])
+        eventually(lambda: saved(sim).get("hsv") == [1, 2, 3])

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from chipmcp_tools import sources
+from firmware import system
 from support.device import STATUS, read_json
 from support.sim import simulator
 from support.wire import eventually
@@ -68,8 +69,6 @@ def test_retries_back_off_and_never_end(monkeypatch):
 
     def connect(ssid, password):
         attempts.append(now)
-        if len(attempts) == 20:
-            raise OSError("Wifi Internal Error")
 
     codes = {"IDLE": 1000, "CONNECTING": 1001, "GOT_IP": 1010}
     codes |= {"NO_AP_FOUND": 201, "WRONG_PASSWORD": 202}
@@ -80,8 +79,9 @@ def test_retries_back_off_and_never_end(monkeypatch):
     wlan = SimpleNamespace(
         connect=connect, disconnect=lambda: None, isconnected=lambda: False, status=lambda: 201
     )
-    wifi = runpy.run_path(sources.DEVICE / "firmware/wifi.py")
+    monkeypatch.setattr(system, "wlan", wlan)
+    wifi = runpy.run_path(sources.DEVICE / "firmware/overlays/wifi.py")
     with pytest.raises(asyncio.CancelledError):
-        wifi["stay_connected"](wlan, "home", "", print).send(None)
+        wifi["connect"]("home", "").send(None)
     pauses = [round(later - earlier) for earlier, later in pairwise(attempts)]
     assert pauses[:6] == [5, 10, 20, 40, 60, 60] and max(pauses) == 60 and attempts[-1] > 3500

@@ -1,4 +1,4 @@
-"""Keeps the board on its network for ever, without holding up the server."""
+"""Joins the network, tells the user the address, and sets the clock. None of it blocks."""
 
 import _thread
 import asyncio
@@ -6,39 +6,32 @@ import asyncio
 import network
 import ntptime
 
-from firmware import say
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-_clock_due = 0  # seconds of connection until the clock is next set
+from firmware import overlays, say, system
 
 
-async def stay_connected(
-    wlan: "Any", ssid: str, password: str, on_address: "Callable[[str | None], None]"
-) -> None:
-    """Call `on_address` each second with the address, and with None when it is lost."""
-    global _clock_due
-    while True:
-        try:
-            await _join(wlan, ssid, password)
-            while wlan.isconnected():
-                on_address(wlan.ifconfig()[0])
-                _clock_due -= 1
-                if _clock_due < 0:
-                    _clock_due = 300
-                    _thread.start_new_thread(_set_clock, ())
-                await asyncio.sleep(1)
+async def connect(ssid: str, password: str) -> None:
+    """Return once the board is on the network, however long that takes."""
+    if not system.wlan.isconnected():
+        if system.address:
             say("Wi-Fi: connection lost")
-            on_address(None)
-        except Exception as error:
-            say("Wi-Fi: %r" % error)
-            await asyncio.sleep(5)
+            set_address(None)
+        await _join(ssid, password)
+    set_address(system.wlan.ifconfig()[0])
+    if system.uptime >= system.clock_due:
+        system.clock_due = system.uptime + 300
+        _thread.start_new_thread(_set_clock, ())
 
 
-async def _join(wlan: "Any", ssid: str, password: str) -> None:
+def set_address(address: "str | None") -> None:
+    if address != system.address:
+        system.address = address
+        if system.outputs:
+            overlays.outputs.show()
+        overlays.status.announce(system.url)
+
+
+async def _join(ssid: str, password: str) -> None:
+    wlan = system.wlan
     patience = 5  # seconds from one attempt to the next
     said = None
     while not wlan.isconnected():
@@ -52,13 +45,13 @@ async def _join(wlan: "Any", ssid: str, password: str) -> None:
             pending = status in (network.STAT_CONNECTING, network.STAT_IDLE, network.STAT_GOT_IP)
             if not pending and status != said:
                 said = status
-                say('Wi-Fi: %s for "%s"; still trying' % (_explain(status), ssid))
+                say('Wi-Fi: %s for "%s"; still trying' % (explain(status), ssid))
             if tenths >= 10 * (max(patience, 20) if pending else patience):
                 break
         patience = min(2 * patience, 60)
 
 
-def _explain(status: int) -> str:
+def explain(status: int) -> str:
     # WPA2 never says "wrong password": its handshake times out, as ESP-IDF reason 15 or 204.
     if status in (network.STAT_WRONG_PASSWORD, 15, 204):
         return "wrong password"
@@ -69,9 +62,8 @@ def _explain(status: int) -> str:
 
 def _set_clock() -> None:
     """Runs in a thread, because a DNS look-up can block for many seconds."""
-    global _clock_due
     try:
         ntptime.settime()
-        _clock_due = 86400
+        system.clock_due = system.uptime + 86400
     except Exception:
         pass  # a network without a way out is normal, and nothing depends on the clock

@@ -3,7 +3,7 @@
 import json
 
 from chipmcp import ToolError
-from firmware import say
+from firmware import overlays, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +15,10 @@ def _ask_on_stream(ctx: "Any", method: str, params: "dict[str, Any]") -> "Any":
     capability = method.split("/")[0]
     if not ctx.can(capability):
         raise ToolError("This client does not offer the %s capability." % capability)
-    return ctx.ask_later(method, params, _log_answer)
+    return ctx.ask_later(method, params, overlays.forward("questions", "on_answer"))
 
 
-def _log_answer(response: "dict[str, Any]") -> None:
+def on_answer(response: "dict[str, Any]") -> None:
     say("the client answered: " + json.dumps(response)[:200])
 
 

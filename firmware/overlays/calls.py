@@ -1,0 +1,44 @@
+"""Turns tool calls into entries of the action log, and those into device://log."""
+
+import time
+
+from firmware import action_log, system
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def on_call(ctx: "Any", name: str, error: "str | None") -> None:
+    if error or not ctx.read_only:  # a client that polls must not push the real actions out
+        result = error.split(", not ")[0] if error else "ok"  # the rest quotes the refused value
+        action = "%s %s" % (name, describe(ctx.arguments, 2))
+        action_log.record(ctx.client_name or "unknown", action, result)
+
+
+def describe(value: "Any", depth: int) -> str:
+    """Numbers and a few known words. Other text could be anyone's password."""
+    if depth and isinstance(value, dict):
+        pairs = zip(range(4), value.items())
+        text = " ".join(["%s=%s" % (key, describe(item, depth - 1)) for _, (key, item) in pairs])
+        return text if depth > 1 else "{%s}" % text
+    if depth and isinstance(value, list):
+        return "[%s]" % ",".join([describe(item, 0) for item in value[:4]])
+    if isinstance(value, str):
+        known = value in ("light", "dark", "on", "off", "true", "false")
+        return value if known or (len(value) < 4 and value.isdigit()) else "..."
+    return "..." if isinstance(value, (dict, list)) else str(value)
+
+
+def read() -> "list[dict[str, Any]]":
+    now = int(time.time())
+    clock_is_set = time.gmtime(now)[0] > 2024
+    log = []
+    for entry in action_log.entries[:]:
+        uptime, client, action, result = entry.split("\n")
+        ago = system.uptime - int(uptime)
+        when = "%d-%02d-%02dT%02d:%02d:%02dZ" % time.gmtime(now - ago)[:6] if clock_is_set else None
+        log.append(
+            {"time": when, "seconds_ago": ago, "client": client, "action": action, "result": result}
+        )
+    return log
