@@ -105,9 +105,9 @@ def await_port(port: int, process: subprocess.Popen[Any]) -> None:
     raise RuntimeError(f"nothing came to listen on port {port}")
 
 
-def start_simulator(stack: contextlib.ExitStack, folder: Path, heap: str) -> int:
+def start_simulator(stack: contextlib.ExitStack, folder: Path) -> int:
     port = free_port()
-    arguments = "sim", "--heap", heap, "--port", port, "--state", folder / str(port)
+    arguments = "sim", "--port", port, "--state", folder / str(port)
     await_port(port, stack.enter_context(chipmcp(folder, *arguments, stdout=subprocess.DEVNULL)))
     return port
 
@@ -158,14 +158,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--online", type=int, default=40)
     parser.add_argument("--calls", type=int, default=2000)
-    parser.add_argument("--heap", default="160k")
     arguments = parser.parse_args()
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        online = {
-            f"board{n}": start_simulator(stack, folder, arguments.heap)
-            for n in range(arguments.online)
-        }
+        online = {f"board{n}": start_simulator(stack, folder) for n in range(arguments.online)}
         offline = {}
         for n in range(5):
             silent = stack.enter_context(socket.create_server(("127.0.0.1", 0)))

@@ -17,7 +17,7 @@ TOKEN = "s3cret-board-token"
 
 
 def lamp(name, *token, port=None):
-    return serving(PROGRAMS / "lamp.py", name, *token, port=port, heap="256k")
+    return serving(PROGRAMS / "lamp.py", name, *token, port=port, heap="400k")
 
 
 def url_of(board):

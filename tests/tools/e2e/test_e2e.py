@@ -97,8 +97,9 @@ def test_the_simulator_passes_and_the_token_stays_out_of_the_log(sim, user, unto
 
 
 def test_it_is_refused_without_the_token_or_the_right_path(sim, user):
+    user.output("boards", "add", "hall", sim.port, "--token", TOKEN)
     assert "needs a token" in user.complaint("e2e", sim.port)
-    assert "404" in user.complaint("e2e", sim.port, "elsewhere", "--token", TOKEN)
+    assert "404" in user.complaint("e2e", "hall", "elsewhere")
 
 
 def test_a_users_tool_is_not_called_even_under_a_built_in_name(user, tmp_path):

@@ -5,11 +5,13 @@ import contextlib
 import signal
 import sys
 import tempfile
+from dataclasses import replace
 from typing import Annotated
 from urllib.parse import urlsplit
 
 import typer
 
+from chipmcp_tools import registry
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.gateway import options, targets
 
@@ -37,7 +39,11 @@ def e2e(
     board = targets.find(host, token, DEFAULT_PATH)
     if not board.url:
         raise UserError("e2e checks a board's HTTP side. Give its address on the network.")
-    paths = [urlsplit(board.url).path]
+    if not registry.known_as(host, registry.load()):
+        # To pass on a token that the user did not give would make a closed board look open.
+        given = targets.with_default_token(targets.at(host, token))
+        board = replace(board, token=given.token)
+    paths = [urlsplit(board.url or "").path]
     if endpoint:
         paths = ["/" + endpoint.strip("/")]
     elif paths == [DEFAULT_PATH]:
