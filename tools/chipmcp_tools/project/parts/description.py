@@ -16,7 +16,7 @@ class Description(Settings):
         self.groups: list[str] = []
         self.frequencies: list[int] = []
         self._purpose = self.label("description", "", 200)
-        self._traits: dict[str, Any] = {}  # attributes of the board's Part or Output
+        self._traits: dict[str, Any] = {}  # attributes of the board's Part
         self._arguments: list[Any] = []
         self._reads = self._does = ""
         self._hints: dict[str, bool] = {}
@@ -31,7 +31,7 @@ class Description(Settings):
 
     def input(self, reads: str, unit: str = "", min_interval: str = "100ms") -> None:
         """The part reports its own changes. `reads` completes the sentence "Read ..."."""
-        self._reads = f"Read {reads} {unit}".strip() + "."
+        self._reads = f"Read {reads} {unit}".strip().replace(" °", "°") + "."
         self._traits["unit"] = unit
         self.duration("min_interval", min_interval, "0s", "24h")
         self._take("min_interval")
@@ -73,7 +73,7 @@ class Description(Settings):
             self.duration("max_on", "", "100ms", f"{LONGEST_HOURS}h")
             self._take("max_on")
         if self.flag("confirm", False):
-            self._traits["question"] = f"Switch on {self.id}? {self._purpose}".strip()
+            self._traits["question"] = self._text("Switch on {id}?")
         del self.settings["confirm"]
         groups = self.table.get("interlock", [])
         for group in groups if isinstance(groups, list) else [groups]:
@@ -86,23 +86,24 @@ class Description(Settings):
         self._traits |= {key: self.settings.pop(key) for key in keys}
 
     def config(self, rivals: list[str]) -> dict[str, Any]:
-        traits = self._traits | {"rivals": rivals}
-        title = self.id.replace("_", " ").replace("-", " ").capitalize()
+        traits = self._traits | {"id": self.id, "rivals": rivals}
         config = {
             "id": self.id,
             "type": self.type,
             "pin": self.settings.get("pin", self.settings.get("sda")),  # the simulator's handle
             "settings": self.settings,
             "traits": {name: value for name, value in traits.items() if value},
-            "read": {"title": title, "description": self._text(self._reads)},
+            "summary": self._purpose or self.type,
+            "read": self._tool("read", self._text(self._reads), [], read_only=True),
         }
         if self._does:
-            config["output"] = {
-                "description": " ".join([self._text(self._does), *self._warnings(rivals)]),
-                "arguments": self._arguments,
-                "options": {"title": f"Set {title.lower()}", **self._hints},
-            }
+            text = " ".join([self._text(self._does), *self._warnings(rivals)])
+            config["output"] = self._tool("set", text, self._arguments, context=True, **self._hints)
         return config
+
+    def _tool(self, verb: str, text: str, arguments: list[Any], **options: bool) -> dict[str, Any]:
+        named = {"name": f"{self.id}_{verb}", **options}
+        return {"description": text, "arguments": arguments, "options": named}
 
     def _text(self, sentence: str) -> str:
         purpose = self._purpose

@@ -45,7 +45,7 @@ class Settings:
     def pin(self, key: str, use: Use) -> int:
         if key not in self.table:
             for near in difflib.get_close_matches(key, self.table.values, n=1, cutoff=0.55):
-                self.refuse(key, f"is missing. Did you mean that by {near!r}")
+                self.refuse(key, f"is missing, but there is {near!r}")
         return self._keep(key, self._pins.claim(self.table.get(key), self.table.path(key), use))
 
     def bus(self) -> None:
