@@ -1,0 +1,40 @@
+"""One message in and one reply out, for a route in a web framework that cannot stream."""
+
+from .. import overlays
+from ..calls import hang_up
+from ..codec import blocks
+from ..dispatcher import handle
+from ..errors import McpError
+from ..outbox import Outbox
+from ..request import Peer
+from . import Collector, Dropped
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..server import Server
+
+
+async def exchange(
+    server: "Server", data: bytes, *, read_only: bool = False, portable: bool = False
+) -> "tuple[int, bytes]":
+    """Return an HTTP status and a JSON body. Call it inside `async with server`."""
+    peer = Peer()
+    peer.read_only, peer.portable, peer.streams = read_only, portable, False
+    try:
+        reply = handle(server, peer, Collector(server.limits.body).take(data))
+    except Dropped as error:
+        return 413, overlays.mishaps.refusal(peer, *error.args)
+    if isinstance(reply, Outbox):
+        outbox = reply
+        try:
+            while not (outbox.events or outbox.ended):
+                await outbox.wait()
+            if not outbox.ended:
+                error = McpError(-32600, "This endpoint has no streams")
+                return 400, overlays.failures.reply(peer, None, error)
+        finally:
+            hang_up(server, outbox)
+        reply = outbox.reply
+    if reply is None:
+        return 202, b""
+    return {0: 200, -32601: 404}.get(peer.rejected, 400), b"".join(blocks(reply))
