@@ -1,12 +1,10 @@
 """A Model Context Protocol server for MicroPython and CPython."""
 
-from .arguments import Array as Array
-from .arguments import Bool as Bool
-from .arguments import Float as Float
-from .arguments import Int as Int
-from .arguments import Object as Object
-from .arguments import Str as Str
-from .errors import McpError as McpError
-from .errors import ToolError as ToolError
-from .limits import Limits as Limits
-from .server import Server as Server
+from .port import import_packed
+
+import_packed("chipmcp.server")
+
+from .arguments import Array, Bool, Float, Int, Object, Str
+from .errors import McpError, ToolError
+from .limits import Limits
+from .server import Server

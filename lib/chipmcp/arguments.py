@@ -1,5 +1,7 @@
 """Declared arguments. One declaration gives the JSON Schema, the check and the completions."""
 
+from builtins import dict, int, isinstance, type
+
 from . import overlays
 
 TYPE_CHECKING = False
@@ -30,11 +32,12 @@ class Argument:
 
     def allows(self, value: "Any") -> bool:
         """Whether a value of the right type is among the choices and within the bounds."""
-        size = len(value) if isinstance(value, (str, list, dict)) else value
+        low, high, choices = self.min, self.max, self.choices
+        size = value if type(value) is int or isinstance(value, (float, bool)) else len(value)
         return (
-            (self.choices is None or value in self.choices)
-            and (self.min is None or size >= self.min)
-            and (self.max is None or size <= self.max)
+            (choices is None or value in choices)
+            and (low is None or size >= low)
+            and (high is None or size <= high)
         )
 
 

@@ -1,11 +1,13 @@
 """What tools, resources and prompts share: a handler, and a place in a paged listing."""
 
+from builtins import dict, str, type
+
 from . import overlays
 from .arguments import members
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .hints import Any, Handler, Iterator, Json, Parts, Signature
+    from .hints import Any, Handler, Json, Parts, Signature
     from .request import Request
 
 
@@ -13,12 +15,10 @@ class Entry:
     name: str  # of a tool or prompt, or the URI of a resource
     handler: "Handler"
     signature: "Signature"
-    listing: bytes  # its JSON in a listing, after a comma
     serial: int  # its place in the listing, which removals leave alone
     kind: str  # the overlay that makes its results
     details: "Any"  # for that overlay
     context = False  # the handler takes the request first
-    dots = 0  # in a name that has a portable spelling
 
     def run(self, request: "Request", arguments: "Json") -> "Any":
         """Call the handler. Return the result's members, or a coroutine that will."""
@@ -47,37 +47,25 @@ class Entry:
 
 class Catalog:
     serial = 0
+    dotted = False  # some names have a portable spelling
 
     def __init__(self, opening: bytes) -> None:
-        self.opening = opening
+        self.parts: "Parts" = [opening, b"]"]  # the whole listing; replaced rather than changed
         self.entries: "list[Any]" = []
         self.by_name: "dict[str, Any]" = {}
 
     def find(self, request: "Request") -> "tuple[Any, Json]":
         """The entry that a request names, and its arguments."""
-        entry, arguments = self.by_name.get(request.need("name")), request.params.get("arguments")
-        if not entry:
+        name, arguments = request.params.get("name"), request.params.get("arguments")
+        if type(name) is not str or name not in self.by_name:
             raise overlays.failures.unknown_name(request)
-        return entry, {} if arguments is None else request.need("arguments", dict)
+        if type(arguments) is not dict:
+            arguments = {} if arguments is None else request.need("arguments", dict)
+        return self.by_name[name], arguments
 
     def list(self, request: "Request") -> "Parts":
-        server, entries, ending = request.server, self.entries, b"]"
-        if server.page_size or request.params.get("cursor") is not None:
-            entries, ending = overlays.paging.page(request, self)
-        request.cache_ms = server.cache_ms
-        return [self.opening, Page(entries[:], request.peer.portable), ending]
-
-
-class Page:
-    def __init__(self, entries: "list[Entry]", portable: bool) -> None:
-        self.entries = entries
-        self.portable = portable
-
-    def __iter__(self) -> "Iterator[bytes]":
-        first = True
-        for entry in self.entries:
-            listing = entry.listing
-            if entry.dots and self.portable:
-                listing = listing.replace(b".", b"_", entry.dots)
-            yield listing[1:] if first else listing
-            first = False
+        request.cache_ms = request.server.cache_ms
+        special = request.server.page_size or (self.dotted and request.peer.portable)
+        if special or request.params.get("cursor") is not None:
+            return overlays.paging.page(request, self)
+        return self.parts

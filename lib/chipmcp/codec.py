@@ -7,6 +7,7 @@ the good ones are remembered. The patterns repeat lazily, which keeps `re` from 
 
 import json
 import re
+from builtins import len, str, type  # the path of a call finds these faster as globals
 
 from . import overlays
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 BLOCK = 1300  # with its framing, fills one TCP segment
 DIGITS = re.compile(rb"[1-9]\d*?(\D)")
 _PLAIN_STRING = re.compile(rb'"[\]-~ -\[]*?"')
+_NOT_PLAIN = re.compile(r"[^\]-~#-\[ !]")
 
 depths: "dict[bytes, int]" = {}  # of the good shapes
 
@@ -37,30 +39,12 @@ def decode(data: bytes, nesting: int) -> "Any":
 def encode(value: "Any") -> bytes:
     """Compact JSON. Raises TypeError for what JSON cannot hold."""
     if type(value) is str:
+        if len(value) < 32 and not _NOT_PLAIN.search(value):
+            return b"".join((b'"', value.encode(), b'"'))  # cheaper than making another str
         return json.dumps(value).encode()
-    return json.dumps(_plain(value, 24), separators=(",", ":")).encode()
-
-
-def _plain(value: "Any", depth: int) -> "Any":
-    """The value with null for non-finite numbers. MicroPython would write anything at all."""
-    kind = type(value)
-    if kind is int or kind is str or kind is bool or value is None:
-        return value
-    if kind is float:
-        return value if value - value == 0 else None
-    is_dict = isinstance(value, dict)
-    if not depth or not (is_dict or isinstance(value, (list, tuple))):
-        raise TypeError(kind.__name__)
-    result = value  # copied only if something changes
-    for key in value if is_dict else range(len(value)):
-        if type(key) is not str and type(key) is not int:
-            raise TypeError(type(key).__name__)
-        item = value[key]
-        if type(item) is not str and (plain := _plain(item, depth - 1)) is not item:
-            if result is value:
-                result = value.copy() if is_dict else list(value)
-            result[key] = plain
-    return result
+    if type(value) is int:
+        return b"%d" % value
+    return json.dumps(overlays.json_values.plain(value, 24), separators=(",", ":")).encode()
 
 
 def present(**fields: "Any") -> "Json":
@@ -75,17 +59,16 @@ def as_parts(message: "Message") -> "Parts":
     return message if isinstance(message, list) else [message]
 
 
-def blocks(message: "Message") -> "Iterator[bytes]":
-    """Yield a message in blocks of BLOCK bytes. The last is shorter, and may be empty."""
-    held, size = [], 0
+def blocks(message: "Message", size: int = BLOCK) -> "Iterator[bytes]":
+    """Yield a message in blocks of that size. The last is shorter, and may be empty."""
+    held, room = [], size
     for part in as_parts(message):
         for piece in (part,) if type(part) is bytes else part:
             start = 0
-            while size + len(piece) - start >= BLOCK:
-                held.append(piece[start : start + BLOCK - size])
+            while len(piece) - start >= room:
+                held.append(piece[start : start + room])
                 yield b"".join(held)
-                start += BLOCK - size
-                held, size = [], 0
+                held, start, room = [], start + room, size
             held.append(piece[start:] if start else piece)
-            size += len(piece) - start
+            room -= len(piece) - start
     yield b"".join(held)

@@ -1,6 +1,7 @@
 """The names of the MicroPython port, on CPython."""
 
 import asyncio
+import importlib
 import socket
 import time
 from ssl import SSLContext
@@ -16,7 +17,7 @@ class Link:
         self.reader = reader
         self.writer = writer
 
-    async def receive(self) -> bytes:
+    async def receive(self, likely: bool = False) -> bytes:
         return await self.reader.read(1460)
 
     def write(self, data: bytes) -> bool:
@@ -53,6 +54,10 @@ class Acceptor:
         (self.server or self.socket).close()
         while not self.links.empty():
             self.links.get_nowait().close()
+
+
+def import_packed(name: str, step: int = 0) -> object:
+    return importlib.import_module(name)
 
 
 def free_memory() -> int:

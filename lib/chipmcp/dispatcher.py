@@ -1,7 +1,9 @@
-"""JSON-RPC 2.0: checks the envelope, picks the era and calls the method. It knows no transport."""
+"""JSON-RPC 2.0: opens the envelope, picks the era and calls the method. It knows no transport."""
+
+from builtins import bytes, dict, type
 
 from . import overlays, stateless
-from .codec import decode
+from .shortcut import open_request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,39 +15,28 @@ if TYPE_CHECKING:
 
 def handle(server: "Server", peer: "Peer", data: bytes) -> "Message | Outbox | None":
     """Act on one message. Return its reply, the outbox where that will appear, or None."""
-    try:
-        message = decode(data, server.limits.nesting)
-        if type(message) is list:
-            return overlays.batch.run(server, peer, message)
-    except Exception as error:
-        return overlays.failures.reply(peer, None, error)
-    return dispatch(server, peer, message, peer.outbox)
+    if opened := open_request(data, server.limits.nesting):
+        return dispatch(server, peer, peer.outbox, opened)
+    return overlays.envelope.handle(server, peer, data)
 
 
 def dispatch(
-    server: "Server", peer: "Peer", message: "Any", outbox: "Any"
+    server: "Server", peer: "Peer", outbox: "Any", opened: "tuple[Any, str, Any]"
 ) -> "Message | Outbox | None":
-    request_id = None
+    request_id, method, params = opened
     try:
-        if type(message) is dict:
-            given, method = message.get("id"), message.get("method")
-            kind = type(given)
-            if kind is int or kind is str or (kind is float and given - given == 0):
-                request_id = given
-        if request_id is None or type(method) is not str or message.get("jsonrpc") != "2.0":
-            return overlays.envelope.accept(server, peer, message)
-        params = message.get("params")
-        request = server.context(server, peer, request_id, method, {} if params is None else params)
+        request = server.context(server, peer, request_id, method, params)
         if outbox:
             request.outbox = outbox
-        if type(request.params) is not dict:
+        if type(params) is not dict:
             raise overlays.failures.invalid_param(request, "")
-        if "_meta" in request.params or peer.version not in stateless.HANDSHAKE_VERSIONS:
+        if "_meta" in params or peer.version not in stateless.HANDSHAKE_VERSIONS:
             stateless.admit(request)
-        if request.modern and params.get("requestState") is not None:
-            return overlays.questions.resume(request)
+            if params.get("requestState") is not None and request.modern:
+                return overlays.questions.resume(request)
         outcome = (server.methods.get(method) or overlays.envelope.route)(request)
-        if type(outcome) is not bytes and hasattr(outcome, "send"):
+        kind = type(outcome)
+        if kind is not bytes and kind is not list and hasattr(outcome, "send"):
             from . import calls
 
             calls.start(request, outcome)

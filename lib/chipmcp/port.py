@@ -8,9 +8,13 @@ if TYPE_CHECKING:
     from .hints import Any
 
 if TYPE_CHECKING or sys.implementation.name == "micropython":
+    import gc
     import socket
+    from builtins import bytes, len
     from gc import mem_free as free_memory
     from time import ticks_ms
+
+    core: "Any" = asyncio.core  # pyright: ignore[reportAttributeAccessIssue]
 
     # One TCP segment. All links share it, since each read is copied out before the next wait.
     _buffer = memoryview(bytearray(1460))
@@ -18,30 +22,55 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
     def print_exception(error: BaseException) -> None:
         sys.print_exception(error, sys.stderr)
 
+    def import_packed(name: str, step: int = 1024) -> "Any":
+        """Import with frequent collections, so the code fills the heap's gaps and leaves few."""
+        usual = gc.threshold()
+        gc.collect()
+        gc.threshold(step)
+        try:
+            return __import__(name, None, None, (name,))
+        finally:
+            gc.threshold(usual)
+
     class Link:
-        """A connected socket. It may have one reading task and one writing task."""
+        """A connected socket. It may have one reading task and one writing task.
+
+        It waits as asyncio's streams do, without their copying of unsent data.
+        """
+
+        unsent: "Any" = None
 
         def __init__(self, connected: "Any") -> None:
             connected.setblocking(False)
-            self.stream: "Any" = asyncio.StreamReader(connected)  # pyright: ignore
+            self.socket = connected
 
-        async def receive(self) -> bytes:
-            """The next bytes, or none once the peer has closed."""
-            count = None
+        def receive(self, likely: bool = False) -> "Any":
+            """Await this for the next bytes, or none once the peer has closed.
+
+            When they are `likely` to be there already, it looks before it waits.
+            """
+            count = self.socket.readinto(_buffer) if likely else None
             while count is None:
-                count = await self.stream.readinto(_buffer)
+                yield core._io_queue.queue_read(self.socket)
+                count = self.socket.readinto(_buffer)
             return bytes(_buffer[:count])
 
         def write(self, data: bytes) -> bool:
             """Send what fits now. After False, await drain() before writing again."""
-            self.stream.write(data)
-            return not self.stream.out_buf
+            count = self.socket.write(data)
+            if count == len(data):
+                return True
+            self.unsent = memoryview(data)[count or 0 :]
+            return False
 
         def drain(self) -> "Any":
-            return self.stream.drain()
+            while self.unsent:
+                yield core._io_queue.queue_write(self.socket)
+                self.unsent = self.unsent[self.socket.write(self.unsent) or 0 :]
+            self.unsent = None
 
         def close(self) -> None:
-            self.stream.s.close()
+            self.socket.close()
 
     class Acceptor(Link):
         """A listening socket. Unlike asyncio's server, it accepts only when asked to."""
@@ -59,9 +88,9 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
                 listener.close()
                 raise
 
-        async def accept(self) -> Link:
-            await self.stream.read(0)  # waits until a client is there
-            connected = self.stream.s.accept()[0]
+        def accept(self) -> "Any":
+            yield core._io_queue.queue_read(self.socket)
+            connected = self.socket.accept()[0]
             try:
                 connected.setsockopt(6, 1, 1)  # TCP_NODELAY, which the unix port does not name
                 if self.ssl:
@@ -74,7 +103,7 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
                 raise
 
 else:
-    from .cpython import Acceptor, Link, free_memory, print_exception, ticks_ms  # noqa: F401
+    from .cpython import Acceptor, Link, free_memory, import_packed, print_exception, ticks_ms  # noqa: F401
 
 
 def elapsed(since: "Any") -> int:

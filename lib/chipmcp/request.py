@@ -1,5 +1,7 @@
 """One request, and the client that it came from."""
 
+from builtins import bytes, int, type
+
 from . import overlays
 from .codec import encode
 
@@ -10,6 +12,8 @@ if TYPE_CHECKING:
     from .outbox import Outbox
     from .server import Server
     from .sessions import Session
+
+OPENING = b'{"jsonrpc":"2.0","id":'
 
 
 class Peer:
@@ -60,12 +64,8 @@ class Request:
             common = self.server.stamp
             if self.cache_ms is not None:
                 common += b'"ttlMs":%d,"cacheScope":"private",' % self.cache_ms
+        request_id = self.request_id
+        written = b"%d" % request_id if type(request_id) is int else encode(request_id)
         if kind is bytes:
-            return envelope(self.request_id, b',"result":{', common, outcome, b"}}")
-        return [envelope(self.request_id, b',"result":{', common)] + outcome + [b"}}"]
-
-
-def envelope(request_id: "Any", a: bytes, b: bytes, c: bytes = b"", d: bytes = b"") -> bytes:
-    """A message with this id, and the rest in up to four pieces. Varargs would cost a tuple."""
-    written = b"%d" % request_id if type(request_id) is int else encode(request_id)
-    return b"".join((b'{"jsonrpc":"2.0","id":', written, a, b, c, d))
+            return b"".join((OPENING, written, b',"result":{', common, outcome, b"}}"))
+        return [OPENING, written, b',"result":{', common] + outcome + [b"}}"]

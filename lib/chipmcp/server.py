@@ -1,6 +1,7 @@
 """The object that a program registers its handlers on, and that transports serve."""
 
 import asyncio
+import gc
 
 from . import overlays, tools
 from .catalog import Catalog
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 class Server:
     context = Request  # or Context, once a handler wants one
     live = False  # offers sessions and streams
-    started: "Any" = None
+    started = False
     transports = 0
     # Replaced rather than changed, so that a server that has none pays for none.
     features: "tuple[str, ...]" = ()  # the overlays whose methods are offered
@@ -142,14 +143,16 @@ class Server:
         self.transports += 1
         try:
             if self.transports == 1:
-                self.started = asyncio.Event()
+                self.started = False
                 self.jobs["chores"] = asyncio.create_task(self._keep_house())
-                overlays.release(40_000)
+                overlays.release(1 << 29)  # what set-up needed
+                gc.collect()
                 self.live = self.live or free_memory() >= 40_000
                 for hook in self.startup:
                     await completed(hook())
-                self.started.set()
-            await self.started.wait()
+                self.started = True
+            while not self.started:  # another transport is running the hooks
+                await asyncio.sleep(0.01)
         except BaseException:
             await self.__aexit__()
             raise

@@ -1,8 +1,11 @@
 """tools/call."""
 
+from builtins import str, type
+
 from . import overlays
 from .catalog import Entry
 from .codec import encode
+from .stateless import CAPABILITIES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +23,7 @@ class Tool(Entry):
 
     def succeed(self, request: "Request", value: "Any") -> "Message":
         if type(value) is str and not self.output:
-            result = b'"content":[{"type":"text","text":' + encode(value) + b"}]"
+            result = b"".join((b'"content":[{"type":"text","text":', encode(value), b"}]"))
         else:
             result = overlays.results.of_value(request, self, value)
         if request.server.observers:
@@ -35,6 +38,10 @@ def call(request: "Request") -> "Any":
         overlays.mirroring.check_arguments(request, tool)
     if peer.read_only and not tool.read_only:
         return overlays.results.forbid(request, tool)
-    if tool.task or ("task" in request.params and "tasks" in server.features):
+    if tool.task and request.modern:
+        maybe = "extensions" in request.params["_meta"][CAPABILITIES]
+    else:
+        maybe = "task" in request.params and "tasks" in server.features
+    if maybe or tool.task == "required":
         return overlays.tasks.call(request, tool, arguments)
     return tool.run(request, arguments)

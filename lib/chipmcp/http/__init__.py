@@ -1,7 +1,10 @@
 """MCP over HTTP/1.1: Streamable HTTP in both eras, and the older SSE-only transport."""
 
 from .. import overlays
-from ..port import Acceptor
+from ..port import Acceptor, import_packed
+
+import_packed("chipmcp.http.listener")
+
 from .listener import Listener
 
 TYPE_CHECKING = False

@@ -5,6 +5,7 @@ in one piece. A reply that is not gets a writer task, while the reader watches f
 """
 
 import asyncio
+from builtins import bytes, len, type
 
 from .. import overlays
 from ..codec import BLOCK, blocks
@@ -58,20 +59,21 @@ class Connection:
 
     async def _serve(self) -> None:
         link, limit = self.link, self.listener.server.limits.body
+        head: "Any" = None
         while True:
-            data = self.data or await link.receive()
-            if self.writer and not data:
-                if not self.writer.outlives_input():
+            data = self.data or await link.receive(head is None)
+            if self.writer:
+                if not (data or self.writer.outlives_input()):
                     return
-                self.trusted = False  # it may well be gone, so it is the first to give way
-            while self.writer:
-                await asyncio.sleep(0.01)
+                self.trusted = bool(data)  # one that may well be gone is the first to give way
+                while self.writer:
+                    await asyncio.sleep(0.01)
             if not data:
                 return
             self.since = ticks_ms()
-            head = self.head
             start = head and head.match(data)
             if not start:
+                head = None  # so that its memory is free for the next
                 head, data, start = await self._read_head(data)
             length = head.length
             if length is not None and start + length <= len(data) and length <= limit:
@@ -151,8 +153,9 @@ class Connection:
     async def send_message(self, message: "Message") -> None:
         """Send JSON of any size."""
         head, status = self.head, self.head.status()
-        for block in blocks(message):
-            last = len(block) < BLOCK
+        size = BLOCK if overlays.make_room() else 256
+        for block in blocks(message, size):
+            last = len(block) < size
             if last and not self.sending:
                 await self.send(head.response(status, block))
             else:

@@ -1,9 +1,12 @@
 """Turns an admitted request into a response."""
 
+from builtins import bytes, len, type
+
 from .. import overlays
+from ..codec import BLOCK
 from ..dispatcher import handle
 from ..port import ticks_ms
-from .head import ACCEPTED
+from .head import ACCEPTED, JSON, OK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,17 +24,22 @@ def respond(connection: "Connection", head: "Head", body: bytes) -> "Any":
     if not head.plain:
         return overlays.http_verbs.respond(connection, head, body)
     reply = handle(server, head, body)
-    if head.session and not session:
+    if not session and head.session:
         overlays.session_ids.announce(connection.listener, head)
+    if type(reply) is bytes and len(reply) < 2 * BLOCK and not head.rejected:
+        return head.response(OK, reply)
     return deliver(connection, head, reply)
 
 
 def deliver(connection: "Connection", head: "Head", reply: "Any") -> "Any":
-    if type(reply) is bytes and len(reply) < 2048:
-        return head.response(head.status(), reply)
     if reply is None:
         return head.response(ACCEPTED, headers=b"")
-    if isinstance(reply, (bytes, list)):
+    if type(reply) is list or type(reply) is bytes:
+        try:
+            if type(reply) is list and (size := sum(map(len, reply))) < 2 * BLOCK:
+                return b"".join([head.response(OK, b"", JSON, size)] + reply)
+        except (TypeError, MemoryError):  # a part is made as it is sent, or no gap is that large
+            pass
         return connection.send_message(reply)
     from .delivery import Delivery
 

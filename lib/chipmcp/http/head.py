@@ -4,6 +4,8 @@ A kept-alive client repeats its head with only Content-Length changed. `Head.mat
 two comparisons, and everything that was decided about the head then holds again.
 """
 
+from builtins import int, len
+
 from ..request import Peer
 
 OK = b"200 OK"
@@ -21,7 +23,7 @@ class Head(Peer):
     headers: "dict[bytes, bytes]"  # pyright: ignore[reportIncompatibleVariableOverride]
     length: "int | None"  # None for a chunked body
     chunks = True  # the client can read a chunked response
-    plain = False  # a POST whose reply goes in its response, and that takes no place for a stream
+    plain = True  # a POST whose reply goes in its response, and that takes no place for a stream
     closing = False
     extra = b""  # header lines for every response
     session_id = b""
@@ -60,10 +62,12 @@ class Head(Peer):
         self.rejected = 0
         return b"404 Not Found" if code == -32601 else b"400 Bad Request"
 
-    def response(self, status: bytes, body: "bytes | None" = b"", headers: bytes = JSON) -> bytes:
-        """With None for the body, only the head of a response whose length is unknown."""
+    def response(
+        self, status: bytes, body: "bytes | None" = b"", headers: bytes = JSON, more: int = 0
+    ) -> bytes:
+        """`more` bytes will follow the body. With None for the body, the length is unknown."""
         if body is None:
             body, framing = b"", b"Transfer-Encoding: chunked\r\n\r\n" if self.chunks else b"\r\n"
         else:
-            framing = b"Content-Length: %d\r\n\r\n" % len(body)
+            framing = b"Content-Length: %d\r\n\r\n" % (len(body) + more)
         return b"".join((b"HTTP/1.1 ", status, b"\r\n", headers, self.extra, framing, body))

@@ -8,10 +8,11 @@ An overlay holds plain functions and no state. Whatever keeps one of its functio
 coroutines keeps the whole module alive, so import nothing *from* an overlay.
 """
 
+import asyncio
 import gc
 import sys
 
-from ..port import free_memory
+from ..port import free_memory, import_packed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
         http_setup,
         http_verbs,
         json_shapes,
+        json_values,
         listen,
         mirroring,
         paging,
@@ -47,6 +49,8 @@ if TYPE_CHECKING:
         uri_template,
     )
 
+_FLOOR = 12_000  # bytes that requests need
+
 _loaded: "list[tuple[str, str]]" = []
 
 
@@ -54,19 +58,34 @@ def load(package: str, name: str) -> "Any":
     """Import an overlay. A package of overlays calls this from its own `__getattr__`."""
     if name.startswith("__"):
         raise AttributeError(name)
-    # Collecting first packs the module into the lowest holes, and so keeps the heap's top whole.
-    gc.collect()
     make_room()
-    module = __import__(package + "." + name, None, None, (name,))
+    try:
+        module = import_packed(package + "." + name, 4096)
+    except MemoryError:
+        release(1 << 29)
+        module = import_packed(package + "." + name)
     _loaded.append((package, name))
+    if free_memory() < _FLOOR:
+        asyncio.create_task(_release_soon())
     return module
+
+
+async def _release_soon() -> None:
+    release(_FLOOR)
 
 
 def make_room() -> bool:
     """Call before taking memory for a while. False if too little is left for other requests."""
     release(40_000, 10)  # generous, since on a chip sockets draw on the same free memory
-    release(14_000)
-    return free_memory() >= 10_000
+    release(_FLOOR + 6000)
+    while True:
+        try:
+            bytearray(3000)  # free memory in crumbs is of no use
+            return free_memory() >= 10_000
+        except MemoryError:
+            if not _loaded:
+                return False
+            _drop()
 
 
 def release(wanted: int, spared: int = 0) -> None:
@@ -74,9 +93,13 @@ def release(wanted: int, spared: int = 0) -> None:
     while len(_loaded) > spared and free_memory() < wanted:
         gc.collect()
         if free_memory() < wanted:
-            package, name = _loaded.pop(0)
-            delattr(sys.modules[package], name)
-            del sys.modules[package + "." + name]
+            _drop()
+
+
+def _drop() -> None:
+    package, name = _loaded.pop(0)
+    delattr(sys.modules[package], name)
+    del sys.modules[package + "." + name]
 
 
 def __getattr__(name: str) -> "Any":

@@ -1,8 +1,9 @@
 """The dispatcher's less travelled roads: other methods, other eras, and messages with no reply."""
 
 from .. import overlays
-from ..codec import encode
-from ..request import envelope
+from ..codec import decode, encode
+from ..dispatcher import dispatch
+from ..request import OPENING
 from ..stateless import CAPABILITIES, HANDSHAKE_VERSIONS, PROTOCOL_VERSION, VERSION
 
 TYPE_CHECKING = False
@@ -52,7 +53,34 @@ def require_older_era(request: "Request") -> None:
     raise error
 
 
-def accept(server: "Server", peer: "Peer", message: "Any") -> None:
+def handle(server: "Server", peer: "Peer", data: bytes) -> "Any":
+    """The dispatcher's `handle`, for a message of any form."""
+    try:
+        message = decode(data, server.limits.nesting)
+        if type(message) is list:
+            return overlays.batch.run(server, peer, message)
+    except Exception as error:
+        return overlays.failures.reply(peer, None, error)
+    return act(server, peer, peer.outbox, message)
+
+
+def act(server: "Server", peer: "Peer", outbox: "Any", message: "Any") -> "Any":
+    get = message.get if type(message) is dict else {}.get
+    request_id, method, params = get("id"), get("method"), get("params")
+    kind = type(request_id)
+    if not (kind is int or kind is str or (kind is float and request_id - request_id == 0)):
+        request_id = None
+    if request_id is not None and type(method) is str and get("jsonrpc") == "2.0":
+        return dispatch(
+            server, peer, outbox, (request_id, method, {} if params is None else params)
+        )
+    try:
+        return _accept(server, peer, message)
+    except Exception as error:
+        return overlays.failures.reply(peer, request_id, error)
+
+
+def _accept(server: "Server", peer: "Peer", message: "Any") -> None:
     """Take a notification, or the answer to a question. Anything else is invalid."""
     if type(message) is not dict or message.get("jsonrpc") != "2.0":
         raise overlays.failures.invalid_request('a message must be an object with jsonrpc "2.0"')
@@ -81,4 +109,4 @@ def reply(request: "Request", outcome: "Any") -> bytes:
         meta.update(outcome.get("_meta", ()))
         outcome = dict(outcome, _meta=meta)
         outcome.setdefault("resultType", "complete")
-    return envelope(request.request_id, b',"result":', encode(outcome), b"}")
+    return b"".join((OPENING, encode(request.request_id), b',"result":', encode(outcome), b"}"))

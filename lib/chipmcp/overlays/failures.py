@@ -3,7 +3,7 @@
 from ..codec import encode, present
 from ..errors import Invalid, McpError, ToolError
 from ..port import print_exception
-from ..request import envelope
+from ..request import OPENING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def invalid_param(request: "Request", name: str, message: str = "") -> McpError:
 
 
 def unknown_name(request: "Request") -> McpError:
-    return invalid_param(request, "name", "Unknown name: " + request.params["name"])
+    return invalid_param(request, "name", "Unknown name: " + request.need("name"))
 
 
 def lacking(name: str, required: "Json") -> McpError:
@@ -70,4 +70,4 @@ def as_json(error: Exception) -> "Json":
 def reply(peer: "Peer", request_id: "Any", error: Exception) -> bytes:
     if isinstance(error, McpError) and error.rejects:
         peer.rejected = error.code
-    return envelope(request_id, b',"error":', encode(as_json(error)), b"}")
+    return b'%s%s,"error":%s}' % (OPENING, encode(request_id), encode(as_json(error)))

@@ -1,6 +1,7 @@
 """Who may come in: everything that a request's head decides, before its body is read."""
 
 import binascii
+from builtins import len
 from hashlib import sha256
 
 from .. import overlays
@@ -13,35 +14,43 @@ if TYPE_CHECKING:
     from ..http.head import Head
     from ..http.listener import Listener
 
+_JSON = b"application/json"
+_EVENTS = b"text/event-stream"
+
 
 def admit(connection: "Connection", head: "Head") -> None:
     """Fill in the head, or raise the HttpError that refuses it."""
     listener, headers, verb = connection.listener, head.headers, head.verb
-    _check_site(listener, head)
-    path, _, query = head.path.partition(b"?")
-    head.path = path = path.rstrip(b"/") or path
+    if b"origin" in headers or not listener.digests:
+        _check_site(listener, head)
+    path, query = head.path, b""
+    if path not in listener.paths:
+        path, _, query = path.partition(b"?")
+        head.path = path = path.rstrip(b"/") or path
     if verb == b"OPTIONS" or path not in listener.paths:
         if path not in listener.paths and not (verb == b"GET" and path in listener.pages):
             raise overlays.http_refusal.not_found("Nothing is here. The MCP endpoint is /mcp")
         if head.length != 0:
             raise overlays.http_refusal.bad_request("Unexpected body")
+        head.plain = False
         return
     if listener.digests:
         _check_token(listener, head)
-    kind = headers.get(b"content-type")
-    if verb == b"POST" and kind and kind.partition(b";")[0].strip().lower() != b"application/json":
+    kind = headers.get(b"content-type", _JSON)
+    if kind != _JSON and verb == b"POST" and kind.partition(b";")[0].strip().lower() != _JSON:
         raise HttpError(b"415 Unsupported Media Type", "Send Content-Type: application/json")
     if version := headers.get(b"mcp-protocol-version"):
-        head.version = version.decode() if max(version) < 127 else "?"
-    session_id = headers.get(b"mcp-session-id") or query.partition(b"session_id=")[2]
+        head.version = str(version, "ascii", "replace")
+    session_id = headers.get(b"mcp-session-id") or (query and query.partition(b"session_id=")[2])
     if session_id and head.version != VERSION:
         overlays.session_ids.join(listener, head, session_id.partition(b"&")[0])
     head.portable = path == listener.paths[0]
-    head.streams = b"text/event-stream" in headers.get(b"accept", b"").lower()
-    head.plain = verb == b"POST" and not (
-        (head.session and path == listener.paths[2])
-        or headers.get(b"mcp-method") == b"subscriptions/listen"
-    )
+    accept = headers.get(b"accept", b"")
+    if not (accept.endswith(_EVENTS) or _EVENTS in accept.lower()):
+        head.streams = False
+    sse_only = head.session and path == listener.paths[2]
+    if verb != b"POST" or sse_only or headers.get(b"mcp-method") == b"subscriptions/listen":
+        head.plain = False
     if not connection.trusted and len(listener.connections) > listener.server.limits.connections:
         _make_room(listener, head)
     connection.trusted = True
@@ -58,8 +67,6 @@ def _make_room(listener: "Listener", head: "Head") -> None:
 def _check_site(listener: "Listener", head: "Head") -> None:
     """Keep out web pages of other sites, also when they reach us by DNS rebinding."""
     origin = head.headers.get(b"origin")
-    if listener.digests and origin is None:
-        return
     host = head.headers.get(b"host", b"localhost").lower()
     name = host.partition(b":")[0].rstrip(b".")
     own = host.startswith(b"[") or name.replace(b".", b"").isdigit() or name in listener.hosts
@@ -76,15 +83,15 @@ def _check_site(listener: "Listener", head: "Head") -> None:
 
 
 def _check_token(listener: "Listener", head: "Head") -> None:
-    scheme, _, given = head.headers.get(b"authorization", b"").partition(b" ")
-    scheme, given = scheme.lower(), given.strip()
-    if scheme == b"basic":
+    given = head.headers.get(b"authorization", b"")
+    scheme = given[:6].lower()
+    if scheme == b"basic ":
         try:
-            given = binascii.a2b_base64(given).partition(b":")[2]
+            given = b"Bearer " + binascii.a2b_base64(given[6:]).partition(b":")[2]
         except ValueError:
             given = b""
-    digest = sha256(given).digest()
-    if scheme not in (b"bearer", b"basic") or digest not in listener.digests:
+    digest = sha256(given[7:].lstrip()).digest()
+    if scheme not in (b"bearer", b"basic ") or given[6:7] != b" " or digest not in listener.digests:
         reason = "Send the token as `Authorization: Bearer TOKEN`, or as the password of Basic"
         raise HttpError(b"401 Unauthorized", reason, b"WWW-Authenticate: Bearer\r\n")
     if digest != listener.digests[0]:

@@ -1,11 +1,14 @@
 """Parses the head of an HTTP/1.1 request (RFC 9112), from bytes alone."""
 
+from builtins import int, len
+
 from ..http.head import Head, HttpError
 
-_TOKEN = b"-etncoasirplgdhumfwkyxvbjqz0123456789_.!#$%&'*+^`|~"  # commonest first, for strip()
+_TOKEN = b"abcdefghijklmnopqrstuvwxyz0123456789-_.!#$%&'*+^`|~"
 _SINGLE = (b"host", b"authorization", b"origin", b"content-type", b"last-event-id")
 _LISTS = (b"content-length", b"accept", b"connection", b"transfer-encoding", b"expect", b"upgrade")
-_KEPT = set(_SINGLE + _LISTS)
+_KEPT = set(_SINGLE + _LISTS + (b"mcp-protocol-version", b"mcp-method", b"mcp-name"))
+_FAMILIES = (b"mcp-", b"sec-websocket-")
 
 
 def find_end(data: bytes, searched: int, limit: int) -> int:
@@ -21,8 +24,8 @@ def find_end(data: bytes, searched: int, limit: int) -> int:
 
 def parse(text: bytes) -> Head:
     """`text` runs up to the blank line."""
-    lines = text.split(b"\r\n")
-    if not text.count(b"\r") == text.count(b"\n") == len(lines) - 1 or b"\0" in text:
+    lines = text.splitlines()
+    if sum(map(len, lines)) + 2 * len(lines) != len(text) + 2 or b"\0" in text:
         raise _bad("Stray CR, LF or NUL")
     words = (lines.pop(0) or (lines.pop(0) if lines else b"")).split(b" ")  # may follow a CRLF
     if len(words) != 3 or not (words[0].isalpha() and words[2].startswith(b"HTTP/")):
@@ -41,7 +44,8 @@ def parse(text: bytes) -> Head:
         target = b"/" + target
     head.path = target
     head.length = body_length(headers)
-    if not head.chunks or b"close" in headers.get(b"connection", b"").lower():
+    wish = headers.get(b"connection", b"keep-alive")
+    if not head.chunks or (wish != b"keep-alive" and b"close" in wish.lower()):
         head.close_after()
     elif head.length and len(text) < 1024 and b"expect" not in headers:
         head.text = text
@@ -52,17 +56,19 @@ def parse_fields(lines: "list[bytes]") -> "dict[bytes, bytes]":
     """The headers that matter here, by lower-case name. Repeats are joined with commas."""
     headers: "dict[bytes, bytes]" = {}
     for line in lines:
-        name, colon, value = line.partition(b":")
-        name = name.lower()
-        if not (colon and name and (name in _KEPT or not name.strip(_TOKEN))):
-            raise _bad("Malformed header")
-        if name in _KEPT or name.startswith((b"mcp-", b"sec-websocket-")):
-            value = value.strip(b" \t")
-            if name in headers:
-                if name in _SINGLE:
-                    raise _bad("Repeated header: " + name.decode())
-                value = headers[name] + b"," + value
-            headers[name] = value
+        colon = line.find(b":")
+        name = line[:colon].lower()
+        if name not in _KEPT or colon < 1:
+            if colon < 1 or not (name.replace(b"-", b"").isalpha() or not name.strip(_TOKEN)):
+                raise _bad("Malformed header")
+            if not name.startswith(_FAMILIES):
+                continue
+        value = line[colon + 2 if line.startswith(b" ", colon + 1) else colon + 1 :].strip(b" \t")
+        if name in headers:
+            if name in _SINGLE:
+                raise _bad("Repeated header: " + name.decode())
+            value = headers[name] + b"," + value
+        headers[name] = value
     return headers
 
 
@@ -77,11 +83,14 @@ def body_length(headers: "dict[bytes, bytes]") -> "int | None":
         return None
     if declared is None:
         return 0
-    if b"," in declared and len({each.strip() for each in declared.split(b",")}) == 1:
-        declared = declared.split(b",")[0].strip()
     if not declared.isdigit():
-        raise _bad("Malformed Content-Length")
-    return int(declared.lstrip(b"0")[:10] or b"0")  # ten digits are past any limit
+        repeats = {each.strip() for each in declared.split(b",")}
+        declared = repeats.pop()
+        if repeats or not declared.isdigit():
+            raise _bad("Malformed Content-Length")
+    return int(
+        declared if len(declared) < 10 else b"0" + declared.lstrip(b"0")[:10]
+    )  # past any limit
 
 
 def _bad(reason: str) -> HttpError:

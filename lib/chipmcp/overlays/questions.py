@@ -14,7 +14,7 @@ from ..codec import encode
 from ..context import Question
 from ..errors import Invalid, ToolError
 from ..port import elapsed, print_exception, ticks_ms
-from ..request import envelope
+from ..request import OPENING
 from ..sessions import new_key
 
 TYPE_CHECKING = False
@@ -123,7 +123,7 @@ def _send(question: Question, outbox: "Any") -> None:
     body = dict(
         question.body, params=overlays.reports.tagged(question.request, question.body["params"])
     )
-    outbox.put(envelope(question.key, b",", encode(body)[1:]))
+    outbox.put(b"".join((OPENING, encode(question.key), b",", encode(body)[1:])))
     question.sent = True
 
 

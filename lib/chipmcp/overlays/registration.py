@@ -1,5 +1,7 @@
 """Adds handlers to a server and removes them. A listing is serialised once, here."""
 
+import gc
+
 from .. import overlays
 from ..arguments import Str
 from ..catalog import Catalog, Entry
@@ -27,6 +29,7 @@ def decorator(
             offer_context(server)
             add_method(server, text, handler)
             return handler
+        gc.collect()  # so that what lasts lands in the lowest gaps
         entry = Tool() if kind == "tool" else Entry()
         entry.handler, entry.signature, rest = handler, arguments, dict(options)
         entry.name = rest.pop("name", None) or handler.__name__
@@ -36,12 +39,14 @@ def decorator(
         fields = present(title=rest.pop("title", None), description=text)
         name = entry.name
         catalog, names = globals()["_" + kind](server, entry, fields, **rest)
-        entry.listing = b',{"name":%s,%s' % (encode(name), encode(fields)[1:])
+        comma = b"," if catalog.entries else b""
+        listing = b'%s{"name":%s,%s' % (comma, encode(name), encode(fields)[1:])
         for each in names:
             if each in catalog.by_name:
                 raise ValueError("%s collides with %s" % (entry.name, catalog.by_name[each].name))
         entry.serial = catalog.serial = catalog.serial + 1
         catalog.entries.append(entry)
+        catalog.parts = catalog.parts[:-1] + [listing, b"]"]
         for each in names:
             catalog.by_name[each] = entry
         server.list_changed(kind + "s")
@@ -88,7 +93,7 @@ def _tool(
     if mirrored := _mirrored(fields["inputSchema"], ()):
         tool.mirrored = mirrored
     if "." in name:
-        tool.dots = name.count(".")
+        server.catalogs["tools"].dotted = True
     return server.catalogs["tools"], (name, name.replace(".", "_"))
 
 
@@ -143,6 +148,10 @@ def _prompt(server: "Server", entry: Entry, fields: "Json") -> "tuple[Catalog, t
 def remove(server: "Server", kind: str, name: str) -> None:
     catalog = server.catalogs["templates" if kind == "resources" and "{" in name else kind]
     entry = catalog.by_name[name]
+    parts: "Any" = catalog.parts[:]
+    del parts[catalog.entries.index(entry) + 1]
+    parts[1] = parts[1].lstrip(b",")
+    catalog.parts = parts
     catalog.entries.remove(entry)
     catalog.by_name = {key: other for key, other in catalog.by_name.items() if other is not entry}
     server.list_changed(kind)

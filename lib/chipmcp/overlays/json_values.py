@@ -1,0 +1,29 @@
+"""Keeps out of a reply what JSON cannot hold. MicroPython's `dumps` would write anything."""
+
+from builtins import bool, int, str, type
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..hints import Any
+
+
+def plain(value: "Any", depth: int) -> "Any":
+    """The value with null for non-finite numbers. Raises TypeError."""
+    kind = type(value)
+    if kind is int or kind is str or kind is bool or value is None:
+        return value
+    if kind is float:
+        return value if value - value == 0 else None
+    is_dict = isinstance(value, dict)
+    if not depth or not (is_dict or isinstance(value, (list, tuple))):
+        raise TypeError(kind.__name__)
+    result = value  # copied only if something changes
+    for key in value if is_dict else range(len(value)):
+        if type(key) is not str and type(key) is not int:
+            raise TypeError(type(key).__name__)
+        item = value[key]
+        if type(item) is not str and (checked := plain(item, depth - 1)) is not item:
+            if result is value:
+                result = value.copy() if is_dict else list(value)
+            result[key] = checked
+    return result

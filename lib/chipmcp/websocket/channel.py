@@ -1,0 +1,154 @@
+"""An open WebSocket as a channel, at either end of the connection."""
+
+import asyncio
+from errno import ECONNABORTED
+
+from ..transport import Dropped
+from .frames import CLOSE, PING, PONG, TEXT, FrameParser, Violation, frame
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..hints import Any
+    from ..limits import Limits
+    from ..port import Link
+
+
+class WebSocket:
+    takes_blocks = True
+    opcode = TEXT  # of the next frame to send, which is 0 inside a message
+    violation: "Violation | None" = None
+    leaving = closed = False  # has sent its close frame, and has closed the socket
+    reader: "Any" = None  # the tasks that wait on the socket
+    writer: "Any" = None
+    quiet = stalled = 0  # half seconds for which each has waited
+
+    def __init__(self, link: "Link", limits: "Limits", is_client: bool, data: bytes) -> None:
+        """`data` is what came after the handshake."""
+        self.link = link
+        self.limits = limits
+        self.is_client = is_client
+        self.parser = FrameParser(limits.body, not is_client)
+        self.parser.data = data
+        self.lock = asyncio.Lock()
+        self.watcher = asyncio.create_task(self._watch())
+
+    async def receive(self) -> "bytes | None":
+        parser, data = self.parser, b""
+        try:
+            while not self.closed:
+                if not ((data or parser.data) and (found := parser.next(data))):
+                    self.reader = asyncio.current_task()
+                    data = await self.link.receive()
+                    self.reader, self.quiet = None, 0
+                    if not data:
+                        break
+                    continue
+                opcode, data = found
+                if opcode == TEXT:
+                    data.decode()
+                if opcode < CLOSE:
+                    return data
+                if opcode == CLOSE:
+                    await self._leave(_farewell(data), b"")
+                    break
+                if opcode == PING:
+                    await self._write(PONG | 128, data)
+                data = b""
+        except asyncio.CancelledError:
+            if not self.closed:
+                raise
+        except UnicodeError:
+            await self._refuse(Violation(1007, "Text must be UTF-8"))
+        except (MemoryError, Dropped):
+            await self._refuse(Violation(1009, "Too large for the free memory"))
+        except Violation as violation:
+            await self._refuse(violation)
+        finally:
+            self.reader = None
+        return None
+
+    def send(self, data: bytes, last: bool = True) -> "Any":
+        first, self.opcode = self.opcode | last << 7, TEXT if last else 0
+        return self._write(first, data)
+
+    async def _write(self, first: int, payload: bytes) -> None:
+        await self.lock.acquire()
+        try:
+            if self.leaving or self.closed:
+                raise OSError(ECONNABORTED)
+            if not self.link.write(frame(first, payload, self.is_client)):
+                self.writer, self.stalled = asyncio.current_task(), 0
+                await self.link.drain()
+            elif first < 128:
+                await asyncio.sleep(0)  # a long message takes turns with other clients
+        except asyncio.CancelledError:
+            if not self.closed:
+                raise
+            raise OSError(ECONNABORTED)
+        finally:
+            self.writer = None
+            self.lock.release()
+
+    async def _leave(self, code: int, reason: bytes) -> None:
+        await self._write(CLOSE | 128, code.to_bytes(2, "big") + reason)
+        self.leaving = True
+
+    async def _refuse(self, violation: Violation) -> None:
+        self.violation = violation
+        self.parser.pieces = [b""]
+        await self._leave(violation.args[0], violation.args[1].encode())
+        # Closing on unread input resets the connection, and the reason may be lost.
+        self.reader, self.quiet = asyncio.current_task(), 0
+        try:
+            while await self.link.receive():
+                pass
+        except asyncio.CancelledError:
+            if not self.closed:
+                raise
+
+    async def _watch(self) -> None:
+        """Ping a quiet peer, and give up on one that stays quiet or stops reading.
+
+        It counts rounds rather than time, so that a handler that blocks is not held against peers.
+        """
+        beat = self.limits.heartbeat_seconds * 2
+        while not self.closed:
+            try:
+                await asyncio.sleep(0.5)
+                self.quiet += bool(self.reader)
+                self.stalled += bool(self.writer)
+                stuck = self.stalled > self.limits.send_seconds * 2
+                if stuck or self.quiet > (1 if self.leaving else beat * 3):
+                    self.close()
+                elif self.quiet == beat:
+                    self._write_now(PING, b"")
+            except MemoryError:
+                pass  # it comes round again
+
+    def _write_now(self, opcode: int, payload: bytes) -> None:
+        if not (self.writer or self.leaving):
+            try:
+                self.link.write(frame(opcode | 128, payload, self.is_client))
+            except OSError:
+                pass  # the reader will find out
+
+    def close(self) -> None:
+        """A receive() that is under way then gives None, and a send() raises OSError."""
+        if self.closed:
+            return
+        self.closed = True
+        try:
+            for task in self.reader, self.writer, self.watcher:
+                if task and task is not asyncio.current_task():
+                    task.cancel()
+            self._write_now(CLOSE, b"\x03\xe9")  # 1001, going away
+        finally:
+            self.link.close()
+
+
+def _farewell(payload: bytes) -> int:
+    """The code that answers a close frame."""
+    code = int.from_bytes(payload[:2], "big") if payload else 1000
+    payload[2:].decode()
+    known = 1000 <= code <= 1014 and not 1004 <= code <= 1006
+    return code if known or 3000 <= code <= 4999 else 1002
