@@ -35,7 +35,8 @@ def run() -> None:
     loop = asyncio.new_event_loop()
     try:
         try:
-            loop.run_until_complete(_main())
+            tasks.append(loop.create_task(_main()))
+            loop.run_until_complete(tasks[0])
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             try:
                 _wind_up_crash(loop, error)
@@ -75,8 +76,7 @@ async def _main() -> None:
             delattr(firmware, name)
     gc.collect()
     _collect_every(gc.mem_free() // 2)
-    tasks.append(asyncio.create_task(_heartbeat()))
-    await asyncio.gather(*tasks)
+    await _heartbeat()
 
 
 def _collect_every(allocated_bytes: int) -> None:
@@ -91,6 +91,7 @@ def _start() -> "Any":
 
 
 async def _heartbeat() -> None:
+    """Each second: feed the watchdog, count the uptime, save the settings and check the tasks."""
     from chipmcp.port import elapsed, ticks_ms
 
     last, spare, proven = ticks_ms(), 0, False
@@ -110,6 +111,9 @@ async def _heartbeat() -> None:
                 overlays.state_file.save()
         except MemoryError:
             pass  # a busy moment: it comes round again
+        for task in tasks:
+            if task.done():
+                await task  # raises its error, if it had one
 
 
 async def watch_wifi(ssid: str, password: str) -> None:

@@ -27,11 +27,11 @@ def __getattr__(name: str) -> "Any":
     return load(__name__, name)
 
 
-def forward(module: str, name: str, *first: "Any") -> "Any":
-    """A handler that calls an overlay's function without keeping the overlay loaded."""
+def forward(*target: "Any") -> "Any":
+    """Make a handler that does not keep its overlay loaded, from (module, function, *arguments)."""
 
     def handler(*args: "Any", **kwargs: "Any") -> "Any":
-        overlay = globals().get(module) or __getattr__(module)
-        return getattr(overlay, name)(*first, *args, **kwargs)
+        overlay = globals().get(target[0]) or __getattr__(target[0])
+        return getattr(overlay, target[1])(*(target[2:] + args), **kwargs)
 
     return handler

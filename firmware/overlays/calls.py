@@ -1,6 +1,7 @@
 """Turns tool calls into entries of the action log, and those into device://log."""
 
 import time
+from json import dumps
 
 from firmware import action_log, system
 
@@ -30,15 +31,25 @@ def describe(value: "Any", depth: int) -> str:
     return "..." if isinstance(value, (dict, list)) else str(value)
 
 
-def read() -> "list[dict[str, Any]]":
+def read() -> str:
+    """JSON, written an entry at a time: as dicts, the log would need five times the heap."""
     now = int(time.time())
     clock_is_set = time.gmtime(now)[0] > 2024
     log = []
-    for entry in action_log.entries[:]:
-        uptime, client, action, result = entry.split("\n")
-        ago = system.uptime - int(uptime)
-        when = "%d-%02d-%02dT%02d:%02d:%02dZ" % time.gmtime(now - ago)[:6] if clock_is_set else None
-        log.append(
-            {"time": when, "seconds_ago": ago, "client": client, "action": action, "result": result}
-        )
-    return log
+    # The first piece may be the tail of an entry that has scrolled out.
+    for entry in bytes(action_log.buffer).rsplit(b"\0", 12)[1:]:
+        if entry:
+            uptime, client, action, result = entry.decode().split("\n")
+            ago = system.uptime - int(uptime)
+            when = '"%d-%02d-%02dT%02d:%02d:%02dZ"' % time.gmtime(now - ago)[:6]
+            log.append(
+                '{"time":%s,"seconds_ago":%d,"client":%s,"action":%s,"result":%s}'
+                % (
+                    when if clock_is_set else "null",
+                    ago,
+                    dumps(client),
+                    dumps(action),
+                    dumps(result),
+                )
+            )
+    return "[%s]" % ",".join(log)

@@ -40,7 +40,7 @@ def test_the_log_is_bounded_and_holds_no_secrets(tmp_path):
         wire.call("fail", why="x" * 50 + TOKEN + "\n" * 3000, **{TOKEN: 1})
         wire.call(VOLUME, volume=1, **{"k" * 3000: [[1]] * 50})
         log = read_json(wire, "device://log")
-    assert len(log) == 16 and log[-5]["action"].endswith("volume=19")
+    assert len(log) == 12 and log[-5]["action"].endswith("volume=19")
     assert log[-3]["action"] == "log_in password=..."
     assert TOKEN[:8] not in json.dumps(log) and "hunter2" not in json.dumps(log)
     assert max(len(json.dumps(entry)) for entry in log) < 300
