@@ -14,7 +14,11 @@ class Argument:
 
     # An instance stores only the options that it was given, which saves heap.
     children: "Sequence[Argument]" = ()
-    min = max = choices = complete = header = None  # type: Any
+    min: "Any" = None
+    max: "Any" = None
+    choices: "Any" = None
+    complete: "Any" = None
+    header: "str | None" = None
     default: "Any" = ...  # while the argument is required
 
     def __init__(
@@ -26,7 +30,7 @@ class Argument:
         if children:
             self.children = children
         for option in options:
-            if not hasattr(Argument, option):
+            if getattr(Argument, option, 0) not in (None, ...):  # the options default to these
                 raise TypeError(option)
             setattr(self, option, options[option])
 

@@ -46,11 +46,11 @@ def start(request: "Request", handler: "Any") -> None:
     """Run a coroutine in the background. It has not begun, so a refusal has moved nothing."""
     server = request.server
     if request.peer.crowded and not request.task:
-        raise overlays.failures.over_limit("connections", server.limits.connections)
+        raise overlays.failures.over_limit(request, "connections", server.limits.connections)
     # The first call needs no look at the heap, which keeps the common case quick.
     if server.calls and not (overlays.make_room() and len(server.calls) < server.limits.calls):
         if not (server.questions and overlays.questions.give_way(server)):
-            raise overlays.failures.over_limit("calls", len(server.calls))
+            raise overlays.failures.over_limit(request, "calls", len(server.calls))
     request.job = asyncio.create_task(_run(request, handler))
     server.calls.append(request)
 
@@ -75,6 +75,8 @@ def _finish(request: "Request", outcome: "Any") -> None:
     if request in request.server.calls:
         request.server.calls.remove(request)
         release(request, outcome)
+        if outcome is None and request.server.observers:
+            overlays.results.report_unfinished(request, "Cancelled.")
         if request.task:
             overlays.tasks.finish(request.server, request.task, outcome)
 
@@ -100,6 +102,6 @@ def shed(request: "Request") -> None:
 def hang_up(server: "Server", outbox: Outbox) -> None:
     """The client that read this outbox has gone."""
     for request in list(server.calls):
-        # Before 2026-07-28 a broken stream cancels nothing, since the client may resume it.
-        if request.outbox is outbox and request.modern:
+        # Before 2026-07-28 a broken stream cancels no work, since the client may resume it.
+        if request.outbox is outbox and (request.modern or request.method == "tasks/result"):
             cancel(request)

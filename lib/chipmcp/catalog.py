@@ -7,14 +7,14 @@ from .arguments import members
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .hints import Any, Handler, Json, Parts, Signature
+    from .hints import Any, Handler, Json, Parts
     from .request import Request
 
 
 class Entry:
     name: str  # of a tool or prompt, or the URI of a resource
     handler: "Handler"
-    signature: "Signature"
+    signature: "Any"  # declarations, or a tool's raw JSON Schema
     serial: int  # its place in the listing, which removals leave alone
     kind: str  # the overlay that makes its results
     details: "Any"  # for that overlay

@@ -7,7 +7,7 @@ the good ones are remembered. The patterns repeat lazily, which keeps `re` from 
 
 import json
 import re
-from builtins import len, str, type  # the path of a call finds these faster as globals
+from builtins import len, str, type
 
 from . import overlays
 
@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 BLOCK = 1300  # with its framing, fills one TCP segment
 DIGITS = re.compile(rb"[1-9]\d*?(\D)")
-_PLAIN_STRING = re.compile(rb'"[\]-~ -\[]*?"')
-_NOT_PLAIN = re.compile(r"[^\]-~#-\[ !]")
+# MicroPython takes an escape at the end of a range for the backslash, so none stands there.
+_PLAIN_STRING = re.compile(rb'"[a-~ -Z_\[\]^`]*?"')
+_NOT_PLAIN = re.compile(r"[^a-~#-Z !_\[\]^`]")
 
 depths: "dict[bytes, int]" = {}  # of the good shapes
 
@@ -63,7 +64,8 @@ def blocks(message: "Message", size: int = BLOCK) -> "Iterator[bytes]":
     """Yield a message in blocks of that size. The last is shorter, and may be empty."""
     held, room = [], size
     for part in as_parts(message):
-        for piece in (part,) if type(part) is bytes else part:
+        pieces: "Any" = (part,) if type(part) is bytes else part
+        for piece in pieces:
             start = 0
             while len(piece) - start >= room:
                 held.append(piece[start : start + room])

@@ -34,7 +34,8 @@ class _Quoted:
         data, position, chunk = self.data, 0, b"."
         while chunk:
             # Opened for each chunk: a reply that is abandoned halfway then leaves no file open.
-            with open(data.path, "rb") if isinstance(data, File) else io.BytesIO(data) as source:
+            source: "Any" = open(data.path, "rb") if isinstance(data, File) else io.BytesIO(data)
+            with source:
                 source.seek(position)
                 chunk = source.read(972)
             if self.text:

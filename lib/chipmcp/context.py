@@ -39,7 +39,8 @@ class Context(Request):
         if name == "is_task":
             return self.task is not None
         if name == "read_only":
-            return self.server.catalogs["tools"].by_name[params["name"]].read_only
+            tool = self.server.catalogs["tools"].by_name.get(params.get("name", ""))
+            return bool(tool and tool.read_only)
         return overlays.reports.fact(self, name)
 
     def can(self, capability: str) -> bool:

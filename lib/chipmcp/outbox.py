@@ -2,7 +2,7 @@
 
 import asyncio
 
-from .codec import encode
+from .codec import as_parts, encode
 from .port import ticks_ms
 
 TYPE_CHECKING = False
@@ -67,7 +67,8 @@ class Outbox:
     def full(self) -> bool:
         size = 0
         for event in self.events:
-            size += len(event[1])
+            for part in as_parts(event[1]):
+                size += len(part) if isinstance(part, bytes) else 2048  # made as it is sent
         return size > self.limits.queued_bytes or len(self.events) > self.limits.queued_events
 
     def _expendable(self) -> "tuple[int, Message] | None":

@@ -5,22 +5,23 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .hints import Any
+    from .hints import Any, Callable
 
 if TYPE_CHECKING or sys.implementation.name == "micropython":
     import gc
     import socket
+    import time
     from builtins import bytes, len
     from gc import mem_free as free_memory
-    from time import ticks_ms
 
+    ticks_ms: "Callable[[], int]" = time.ticks_ms  # pyright: ignore[reportAssignmentType]
     core: "Any" = asyncio.core  # pyright: ignore[reportAttributeAccessIssue]
 
     # One TCP segment. All links share it, since each read is copied out before the next wait.
     _buffer = memoryview(bytearray(1460))
 
     def print_exception(error: BaseException) -> None:
-        sys.print_exception(error, sys.stderr)
+        sys.print_exception(error, sys.stderr)  # pyright: ignore[reportArgumentType]
 
     def import_packed(name: str, step: int = 1024) -> "Any":
         """Import with frequent collections, so the code fills the heap's gaps and leaves few."""
@@ -106,6 +107,6 @@ else:
     from .cpython import Acceptor, Link, free_memory, import_packed, print_exception, ticks_ms  # noqa: F401
 
 
-def elapsed(since: "Any") -> int:
+def elapsed(since: int) -> int:
     """Milliseconds since a reading of ticks_ms(). Right for 12 days, across the counter's wrap."""
     return (ticks_ms() - since) & 0x3FFFFFFF

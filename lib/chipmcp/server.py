@@ -145,7 +145,7 @@ class Server:
             if self.transports == 1:
                 self.started = False
                 self.jobs["chores"] = asyncio.create_task(self._keep_house())
-                overlays.release(1 << 29)  # what set-up needed
+                overlays.release()  # what set-up needed
                 gc.collect()
                 self.live = self.live or free_memory() >= 40_000
                 for hook in self.startup:

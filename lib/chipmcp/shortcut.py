@@ -13,9 +13,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .hints import Any
 
-# The envelope as the official Python SDK and most programs write it, and as the TypeScript SDK does.
+# The envelope as the Python SDK and most programs write it, and as the TypeScript SDK does.
 _ID_FIRST = re.compile(
-    rb'{"jsonrpc": ?"2\.0", ?"id": ?(0|[1-9]\d?\d?\d?\d?\d?\d?), ?"method": ?"([a-z/]*?)", ?"params":'
+    rb'{"jsonrpc": ?"2\.0", ?"id": ?(0|[1-9]\d?\d?\d?\d?\d?\d?), ?'
+    rb'"method": ?"([a-z/]*?)", ?"params":'
 )
 _ID_LAST = re.compile(rb'{"method":"([a-z/]*?)","params":')
 _ENDING = re.compile(rb',"jsonrpc":"2\.0","id":(0|[1-9]\d?\d?\d?\d?\d?\d?)}')

@@ -4,10 +4,17 @@ from . import overlays
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from .hints import Any
     from .request import Request
 
 VERSION = "2026-07-28"
-HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05", None)  # None: unsaid
+HANDSHAKE_VERSIONS: "tuple[Any, ...]" = (
+    "2025-11-25",
+    "2025-06-18",
+    "2025-03-26",
+    "2024-11-05",
+    None,
+)  # None: unsaid
 PREFIX = "io.modelcontextprotocol/"
 PROTOCOL_VERSION = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"

@@ -27,7 +27,7 @@ class Tool(Entry):
         else:
             result = overlays.results.of_value(request, self, value)
         if request.server.observers:
-            overlays.results.report(request, self, None)
+            overlays.results.report(request, self.name, None)
         return result
 
 

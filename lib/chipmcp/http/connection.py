@@ -154,14 +154,15 @@ class Connection:
         """Send JSON of any size."""
         head, status = self.head, self.head.status()
         size = BLOCK if overlays.make_room() else 256
+        opening = head.response(status, None)
         for block in blocks(message, size):
             last = len(block) < size
-            if last and not self.sending:
+            if last and opening:
                 await self.send(head.response(status, block))
             else:
-                opening = b"" if self.sending else head.response(status, None)
-                self.sending = True  # from here on, an error can only cut the reply short
                 await self.send_block(block, opening, last)
+                self.sending = True  # from here on, an error can only cut the reply short
+            opening = block = b""
         self.sending = False
 
     def busy(self) -> bool:

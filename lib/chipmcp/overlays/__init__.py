@@ -62,7 +62,7 @@ def load(package: str, name: str) -> "Any":
     try:
         module = import_packed(package + "." + name, 4096)
     except MemoryError:
-        release(1 << 29)
+        release()
         module = import_packed(package + "." + name)
     _loaded.append((package, name))
     if free_memory() < _FLOOR:
@@ -80,7 +80,7 @@ def make_room() -> bool:
     release(_FLOOR + 6000)
     while True:
         try:
-            bytearray(3000)  # free memory in crumbs is of no use
+            bytearray(4200)  # free memory in crumbs is of no use
             return free_memory() >= 10_000
         except MemoryError:
             if not _loaded:
@@ -88,7 +88,7 @@ def make_room() -> bool:
             _drop()
 
 
-def release(wanted: int, spared: int = 0) -> None:
+def release(wanted: int = 1 << 29, spared: int = 0) -> None:
     """Drop overlays, the oldest first, until that many bytes are free or only `spared` are left."""
     while len(_loaded) > spared and free_memory() < wanted:
         gc.collect()

@@ -18,10 +18,14 @@ def _complete(request: "Request") -> "Json":
     declared = _find(request, reference, name)
     offered = (declared.complete or declared.choices or ()) if declared else ()
     offered = offered(typed) if callable(offered) else offered
-    texts = [each if type(each) is str else encode(each).decode() for each in offered]  # pyright: ignore
-    values = [text for text in texts if text.lower().startswith(typed.lower())]
-    total = len(values)
-    return {"completion": {"values": values[:100], "total": total, "hasMore": total > 100}}
+    values, total = [], 0
+    for each in offered:  # pyright: ignore[reportGeneralTypeIssues]
+        text = each if type(each) is str else encode(each).decode()
+        if text.lower().startswith(typed.lower()):
+            total += 1
+            if total <= 100:
+                values.append(text)
+    return {"completion": {"values": values, "total": total, "hasMore": total > 100}}
 
 
 def _find(request: "Request", reference: "Json", name: str) -> "Argument | None":

@@ -7,7 +7,7 @@ from ..errors import Invalid, McpError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..arguments import Argument
-    from ..hints import Any, Handler
+    from ..hints import Any, Handler, Sequence
 
 
 def member(argument: "Argument", key: "str | int", value: "Any", strict: bool = False) -> "Any":
@@ -45,9 +45,11 @@ def check(argument: "Argument", given: "Any", strict: bool) -> "Any":
         value = list(value) if isinstance(value, tuple) else dict(value)
     if type(value) is not kind or not argument.allows(value):
         raise _complaint(argument, given)
-    if not children:
-        return value
-    if kind is list:
+    return _contents(children, value, strict) if children else value
+
+
+def _contents(children: "Sequence[Argument]", value: "Any", strict: bool) -> "Any":
+    if type(value) is list:
         return [member(children[0], index, item, strict) for index, item in enumerate(value)]
     names = [field.name for field in children]
     if value and not strict and not any(name in value for name in names):

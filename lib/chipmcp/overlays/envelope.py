@@ -67,8 +67,9 @@ def handle(server: "Server", peer: "Peer", data: bytes) -> "Any":
 def act(server: "Server", peer: "Peer", outbox: "Any", message: "Any") -> "Any":
     get = message.get if type(message) is dict else {}.get
     request_id, method, params = get("id"), get("method"), get("params")
-    kind = type(request_id)
-    if not (kind is int or kind is str or (kind is float and request_id - request_id == 0)):
+    if type(request_id) not in (int, str) and not (
+        type(request_id) is float and request_id * 0 == 0
+    ):
         request_id = None
     if request_id is not None and type(method) is str and get("jsonrpc") == "2.0":
         return dispatch(

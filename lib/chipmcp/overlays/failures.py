@@ -1,5 +1,6 @@
 """Builds errors, and the replies that carry them."""
 
+from .. import overlays
 from ..codec import encode, present
 from ..errors import Invalid, McpError, ToolError
 from ..port import print_exception
@@ -46,8 +47,10 @@ def lacking(name: str, required: "Json") -> McpError:
     return rejection(-32021, message, {"requiredCapabilities": required})
 
 
-def over_limit(name: str, value: int) -> McpError:
+def over_limit(request: "Request", name: str, value: int) -> McpError:
     message = "The limit on %s (%d) is reached. Try again later." % (name, value)
+    if request.server.observers:
+        overlays.results.report_unfinished(request, message)
     return McpError(-32603, message, {"limit": name})
 
 
@@ -58,12 +61,19 @@ def describe(error: Exception, what: str = "argument") -> str:
     if isinstance(error, (McpError, ToolError)):
         return str(error)
     print_exception(error)
+    if isinstance(error, MemoryError):
+        overlays.release()
     return "Internal error (%s). The device's console has the details." % type(error).__name__
 
 
 def as_json(error: Exception) -> "Json":
     if isinstance(error, McpError):
-        return present(code=error.code, message=str(error), data=error.data)
+        try:
+            data = overlays.json_values.plain(error.data, 16)
+        except TypeError as unfit:
+            print_exception(unfit)
+            data = None
+        return present(code=error.code, message=str(error), data=data)
     return {"code": -32603, "message": describe(error)}
 
 

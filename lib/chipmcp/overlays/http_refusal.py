@@ -1,8 +1,8 @@
 """The responses that end a connection."""
 
+from .. import overlays
 from ..codec import encode
 from ..http.head import JSON, Head, HttpError
-from ..port import print_exception
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,8 +34,7 @@ def unavailable(reason: str) -> HttpError:
 
 def response(head: "Head | None", error: Exception) -> bytes:
     if not isinstance(error, HttpError):
-        print_exception(error)
-        error = unavailable("Internal error (%s)" % type(error).__name__)
+        error = unavailable(overlays.failures.describe(error))
     status, reason, headers = (error.args + (b"",))[:3]
     code = -32603 if status.startswith(b"503") else -32600
     details = {"code": code, "message": reason, "data": {"reason": reason}}

@@ -17,9 +17,10 @@ def plain(value: "Any", depth: int) -> "Any":
     is_dict = isinstance(value, dict)
     if not depth or not (is_dict or isinstance(value, (list, tuple))):
         raise TypeError(kind.__name__)
-    result = value  # copied only if something changes
-    for key in value if is_dict else range(len(value)):
-        if type(key) is not str and type(key) is not int:
+    result: "Any" = value  # copied only if something changes
+    keys: "Any" = value if is_dict else range(len(value))
+    for key in keys:
+        if type(key) not in (str, int):
             raise TypeError(type(key).__name__)
         item = value[key]
         if type(item) is not str and (checked := plain(item, depth - 1)) is not item:

@@ -152,8 +152,10 @@ def _settle(question: Question, outcome: "Any") -> None:
     request.server.questions.remove(question)
     question.outcome = outcome
     question.settled.set()
-    if request.task and not _waiting(request):
-        overlays.tasks.update(request.server, request.task, "working")
+    if not _waiting(request):
+        request.state = None
+        if request.task:
+            overlays.tasks.update(request.server, request.task, "working")
 
 
 def supply(request: "Request", answers: "Any") -> None:
@@ -214,7 +216,7 @@ def give_way(server: "Server") -> bool:
     for question in server.questions:
         request = question.request
         if request in server.calls and not (request.task or question.on_answer):
-            release(request, overlays.failures.over_limit("calls", server.limits.calls))
+            release(request, ToolError("Too many calls wait for an answer (the limit on calls)."))
             cancel(request)
             return True
     return False

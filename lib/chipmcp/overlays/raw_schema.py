@@ -1,5 +1,7 @@
 """Enforces a JSON Schema that was written by hand."""
 
+import json
+
 from .. import overlays
 from ..arguments import Argument
 from ..codec import encode
@@ -14,6 +16,16 @@ def members(schema: "Json", given: "Json") -> "Json":
     checked = check(schema, given, schema, False)
     # Only declared names become keywords: MicroPython keeps every keyword for ever.
     return {name: checked[name] for name in names(schema, schema) if name in checked}
+
+
+def check_references(rules: "Any", root: "Json") -> None:
+    """Raise now for any $ref that leads nowhere."""
+    if isinstance(rules, dict):
+        if isinstance(rules.get("$ref"), str):
+            _merged({"$ref": rules["$ref"]}, root)
+        rules = list(rules.values())
+    for part in rules if isinstance(rules, (list, tuple)) else ():
+        check_references(part, root)
 
 
 def names(rules: "Any", root: "Json") -> "list[str]":
@@ -137,7 +149,7 @@ def _properties(rules: "Json", value: "Json", root: "Json", strict: bool) -> "Js
             raise missing
     for name, part in () if strict else properties.items():
         if name not in checked and isinstance(part, dict) and "default" in part:
-            checked[name] = part["default"]
+            checked[name] = json.loads(encode(part["default"]))  # a copy, for the handler to keep
     return checked
 
 

@@ -72,7 +72,7 @@ def _tool(
     if len(name) > 64 or name.strip(_NAME_CHARACTERS):
         raise ValueError("a tool's name is 1 to 64 letters, digits, _, - and . but not " + name)
     if schema is not None:
-        overlays.raw_schema.names(schema, schema)  # a broken $ref fails now
+        overlays.raw_schema.check_references(schema, schema)
         tool.signature = schema
     fields["inputSchema"] = overlays.schemas.of_signature(tool.signature)
     if hints := present(
@@ -117,7 +117,7 @@ def _resource(
     mime_type: "str | None" = None,
     cache_ms: int = 0,
 ) -> "tuple[Catalog, tuple[str, ...]]":
-    declared = {argument.name: argument for argument in entry.signature}  # pyright: ignore
+    declared = {argument.name: argument for argument in entry.signature}
     variables = overlays.uri_template.variables(uri) if "{" in uri else ()
     entry.signature = tuple(declared.pop(each[0], None) or Str(each[0]) for each in variables)
     if declared:
@@ -140,7 +140,7 @@ def _prompt(server: "Server", entry: Entry, fields: "Json") -> "tuple[Catalog, t
     entry.kind, entry.details = "prompts", fields["description"]
     fields["arguments"] = [
         present(name=each.name, description=each.description or None, required=each.default is ...)
-        for each in entry.signature  # pyright: ignore
+        for each in entry.signature
     ]
     return server.catalogs["prompts"], (entry.name,)
 

@@ -65,7 +65,9 @@ def subscribe(request: "Request", session: "Session | None", uri: str) -> bool:
         return False
     if session and uri not in session.topics:
         if len(session.topics) >= server.limits.subscriptions:
-            raise overlays.failures.over_limit("subscriptions", server.limits.subscriptions)
+            raise overlays.failures.over_limit(
+                request, "subscriptions", server.limits.subscriptions
+            )
         if "announce" not in server.jobs:
             server.jobs["announce"] = asyncio.create_task(announce(server))
         session.topics = session.topics or {}

@@ -51,7 +51,7 @@ def _check_output(output: "Any", value: "Any") -> None:
 def fail(request: "Request", tool: "Tool", error: Exception) -> bytes:
     text = overlays.failures.describe(error)
     request.failed = True
-    report(request, tool, text)
+    report(request, tool.name, text)
     if isinstance(error, McpError):
         raise error
     return _TEXT + encode(text) + b'}],"isError":true'
@@ -61,9 +61,17 @@ def forbid(request: "Request", tool: "Tool") -> bytes:
     return fail(request, tool, ToolError("This token is read-only."))
 
 
-def report(request: "Request", tool: "Tool", error: "str | None") -> None:
+def report_unfinished(request: "Request", reason: str) -> None:
+    """Tell the observers of a tool call that was cancelled, or turned away by a limit."""
+    if request.method == "tools/call":
+        name = request.params["name"]
+        tool = request.server.catalogs["tools"].by_name.get(name)
+        report(request, tool.name if tool else name, reason)
+
+
+def report(request: "Request", name: str, error: "str | None") -> None:
     for observer in request.server.observers:
         try:
-            observer(request, tool.name, error)
+            observer(request, name, error)
         except Exception as crash:  # the tool has acted, so its result must stand
             print_exception(crash)

@@ -32,7 +32,11 @@ def of_signature(signature: "Signature") -> "Json":
 
 def _of_argument(argument: "Argument") -> "Json":
     name, lowest, highest, _ = KINDS[argument.kind]
-    schema = of_signature(argument.children) if argument.kind is dict else {"type": name}
+    if argument.children and argument.kind not in (list, dict):
+        raise TypeError("%s takes its options by name, as in min=0" % argument.name)
+    if isinstance(argument.choices, str) or (argument.kind is bool and argument.max is not None):
+        raise TypeError("the options of %s do not suit its type" % argument.name)
+    schema: "Json" = of_signature(argument.children) if argument.kind is dict else {"type": name}
     if argument.kind is list:
         if len(argument.children) != 1:
             raise ValueError("Array %s needs one declaration, for its items" % argument.name)

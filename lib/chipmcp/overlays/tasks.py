@@ -64,7 +64,7 @@ def _create(request: "Request", ttl: "Any") -> "Task":
     if len(server.tasks) >= server.limits.tasks:
         ended = [task for task in server.tasks if not task.request]
         if not ended:
-            raise overlays.failures.over_limit("tasks", server.limits.tasks)
+            raise overlays.failures.over_limit(request, "tasks", server.limits.tasks)
         server.tasks.remove(([task for task in ended if task.collected] or ended)[0])
     longest = server.limits.task_seconds * 1000
     task = request.task = calls.Task()
