@@ -20,6 +20,7 @@ save_due: "tuple[int, int] | None" = None  # the uptimes after a pause, and at t
 
 outputs: "dict[str, Any]" = {}  # the hardware, by its key in [pins]
 not_connected: "list[str]" = []
+parts: "dict[str, Any]" = {}  # by id, filled by firmware.parts
 
 
 def silence(timer: "Any" = None) -> None:

@@ -3,6 +3,7 @@
 import time
 from json import dumps
 
+from chipmcp.overlays import make_room
 from firmware import action_log, system
 
 TYPE_CHECKING = False
@@ -52,4 +53,9 @@ def read() -> str:
                     dumps(result),
                 )
             )
-    return "[%s]" % ",".join(log)
+    if not log:
+        return "[]"
+    log[0] = "[" + log[0]
+    log[-1] += "]"
+    make_room()
+    return ",".join(log)

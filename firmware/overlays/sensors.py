@@ -44,7 +44,7 @@ def report() -> "dict[str, Any]":
     }
 
 
-def read(id: str) -> "dict[str, Any] | None":
+def read(id: str) -> "Any":
     if id == "temperature":
         unit = "°C"
         if hasattr(esp32, "mcu_temperature"):
@@ -58,5 +58,5 @@ def read(id: str) -> "dict[str, Any] | None":
     elif id == "heap":
         value, unit = _free_heap(), "bytes"
     else:
-        return None
+        return system.parts[id].read() if id in system.parts else None
     return {"uri": "device://sensors/" + id, "value": value, "unit": unit}
