@@ -1,0 +1,146 @@
+"""Tokens, reboots, and going easy on the board."""
+
+import pytest
+from playwright.sync_api import expect
+
+from support.sim import simulator
+
+pytestmark = pytest.mark.browser
+
+ONE_STREAM = "[limits]\nstreams = 1"
+
+
+def unlock(page, token):
+    expect(page.get_by_label("Token", exact=True)).to_be_focused()
+    page.keyboard.type(token)
+    page.keyboard.press("Enter")
+
+
+def expect_link(page, state):
+    expect(page.locator("#link")).to_have_text(state)
+
+
+def expect_to_follow(page, wire, volume):
+    wire.call("self.audio_speaker.set_volume", volume=volume)
+    expect(page.locator("#face")).to_contain_text(f"volume {volume}")
+
+
+def take_stream(sim):
+    def attempt():
+        stream = sim.wire().stream()
+        return stream.is_stream and stream
+
+    return sim.until(attempt)
+
+
+def test_the_token_is_asked_for_once_and_forgotten_on_lock(tmp_path, open_panel):
+    with simulator(tmp_path, token="s3cret") as sim:
+        page = open_panel(sim, "Locked")
+        expect(page.locator("#refused")).to_be_hidden()
+        unlock(page, "wrong")
+        expect(page.locator("#refused")).to_be_visible()
+        unlock(page, " s3cret ")
+        expect_link(page, "Live")
+        assert page.evaluate("localStorage.length") == 0
+        page.reload()
+        expect_link(page, "Live")
+        assert page.url == f"http://127.0.0.1:{sim.port}/"
+
+        page.get_by_role("button", name="Lock").click()
+        expect(page.locator("main")).to_be_hidden()
+        page.reload()
+        page.get_by_label("Remember").check()
+        page.get_by_label("Token", exact=True).focus()
+        unlock(page, "s3cret")
+        expect_link(page, "Live")
+        other_tab = page.context.new_page()
+        other_tab.goto(page.url)
+        expect_link(other_tab, "Live")
+
+
+def test_a_read_only_token_watches_and_changes_nothing(tmp_path, open_panel):
+    with simulator(tmp_path, token="full", options=["--read-token=look"]) as sim:
+        page = open_panel(sim, "Locked")
+        unlock(page, "look")
+        dark = page.locator("#screen").get_by_role("button", name="Dark")
+        dark.click()
+        expect(page.locator("#read-only")).to_be_visible()
+        expect(dark).to_be_disabled()
+        expect_to_follow(page, sim.wire(token="full"), 20)
+        expect(page.locator("#face")).to_have_class("light")
+        page.get_by_text("Device status").click()
+        page.get_by_role("button", name="Run").click()
+        expect(page.get_by_role("form", name="Device status")).to_contain_text('"volume":20')
+
+        page.get_by_role("button", name="Lock").click()
+        unlock(page, "full")
+        dark.click()
+        expect(page.locator("#face")).to_have_class("dark")
+
+
+def test_it_comes_back_after_a_reboot_and_repeats_no_call(tmp_path, open_panel):
+    with simulator(tmp_path) as sim:
+        page = open_panel(sim)
+        page.get_by_role("button", name="Dark").click()
+        expect(page.locator("#log li")).to_have_count(1)
+        page.context.set_offline(True)  # the simulator boots too quickly to be missed
+        sim.reboot()
+        expect_link(page, "Offline")
+        expect(page.locator("#trouble")).to_be_visible()
+        page.context.set_offline(False)
+        expect_link(page, "Live")
+        expect(page.locator("#trouble")).to_be_hidden()
+        expect(page.locator("#log li")).to_have_count(0)
+        expect_to_follow(page, sim.wire(), 11)
+        assert [message["method"] for message in page.sent].count("tools/call") == 1
+
+
+def test_it_polls_until_a_stream_is_free(tmp_path, open_panel):
+    with simulator(tmp_path, ONE_STREAM) as sim:
+        stream = take_stream(sim)
+        page = open_panel(sim, "Polling")
+        expect_to_follow(page, sim.wire(), 12)
+        stream.close()
+        expect_link(page, "Live")
+
+
+def test_a_hidden_tab_lets_go_of_its_stream_and_catches_up(tmp_path, open_panel):
+    # Headless Chromium hides no tab, so the test says what the browser would.
+    set_hidden = """hidden => {
+        Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    with simulator(tmp_path, ONE_STREAM) as sim:
+        page = open_panel(sim)
+        assert not sim.wire().stream().is_stream
+        page.evaluate(set_hidden, True)
+        take_stream(sim).close()
+        sim.wire().call("self.audio_speaker.set_volume", volume=13)
+        page.wait_for_timeout(500)
+        page.sent.clear()
+        page.wait_for_timeout(4000)
+        assert not page.sent
+        page.evaluate(set_hidden, False)
+        expect(page.locator("#face")).to_contain_text("volume 13")
+        expect_link(page, "Live")
+
+
+def test_requests_go_one_at_a_time(tmp_path, open_panel):
+    with simulator(tmp_path) as sim:
+        page = open_panel(sim)
+        page.add_init_script("""
+            const original = fetch;
+            let waiting = window.most = 0;
+            window.fetch = (...request) => {
+                most = Math.max(most, ++waiting);
+                return original(...request).finally(() => waiting--);
+            };
+        """)
+        page.reload()
+        expect_link(page, "Live")
+        page.evaluate("document.querySelectorAll('#screen button').forEach(each => each.click())")
+        for volume in range(20):
+            sim.wire().call("self.audio_speaker.set_volume", volume=volume)
+        expect(page.locator("#face")).to_contain_text("volume 19")
+        expect(page.locator("#face")).to_have_class("dark")
+        assert page.evaluate("most") == 1

@@ -1,0 +1,80 @@
+"""The default board's screen, sound and log."""
+
+import pytest
+from playwright.sync_api import expect
+
+from support.sim import PINS, simulator
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def sim(tmp_path):
+    with simulator(tmp_path) as sim:
+        yield sim
+
+
+def test_it_follows_another_client_without_polling(sim, open_panel):
+    page = open_panel(sim)
+    page.evaluate("for (let timer = 0; timer < 100; timer++) clearInterval(timer)")
+    wire = sim.wire().modern()
+    wire.call("self.screen.set_theme", theme="dark")
+    wire.call("self.screen.set_brightness", brightness=0)
+    wire.call("self.screen.set_hsv", HSV=[180, 50, 80])
+    wire.call("self.audio_speaker.set_volume", volume=70)
+    wire.call("self.audio_speaker.set_volume", volume=700)
+
+    expect(page.locator("#bars .lit")).to_have_count(7)
+    expect(page.locator("#face")).to_have_class("dark")
+    expect(page.locator("#face")).to_have_css("filter", "brightness(0)")
+    expect(page.locator("#light")).to_have_css("background-color", "rgb(102, 204, 204)")
+    expect(page.locator("#screen").get_by_role("slider", name="Volume")).to_have_value("70")
+    expect(page.get_by_role("button", name="Dark", pressed=True)).to_be_visible()
+    expect(page.locator("#log li")).to_have_count(5)
+    expect(page.locator("#log li").first).to_contain_text("volume must be an integer")
+    expect(page.locator("#log li").last).to_contain_text("set_theme theme=dark")
+    assert "tools/call" not in [message["method"] for message in page.sent]
+
+
+def test_the_keyboard_alone_reaches_the_pins(sim, open_panel):
+    page = open_panel(sim)
+    for key in ["Tab", "Tab", "Enter", "Tab"] + ["ArrowLeft"] * 30 + ["Tab", "End"]:
+        page.keyboard.press(key)
+    expect(page.locator("#stage")).to_have_accessible_name(
+        "The screen: dark theme, brightness 50%, volume 100%, colour #000000"
+    )
+    expect(page.locator("#screen").get_by_role("slider", name="Volume")).to_be_focused()
+    sim.until(lambda: sim.duty(PINS["backlight"]) == pytest.approx(0.5, abs=0.01))
+    assert sim.wire().call("self.get_device_status")["structuredContent"]["audio"]["volume"] == 100
+
+
+def test_the_colour_picker_sets_the_light(sim, open_panel):
+    page = open_panel(sim)
+    page.locator("#screen [type=color]").fill("#ff8001")
+    expect(page.locator("#light")).to_have_css("background-color", "rgb(255, 128, 1)")
+    sim.wait_event("neopixel", colours=[[255, 128, 1]])
+    expect(page.locator("#log li").first).to_contain_text("panel")
+
+
+@pytest.mark.parametrize("width", [320, 1280])
+def test_it_fits_the_window_in_light_and_dark(sim, open_panel, width):
+    page = open_panel(sim, viewport={"width": width, "height": 700})
+    for entry in page.locator("summary").all():
+        entry.click()
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    expect(page.locator("body")).to_have_css("background-color", "rgb(243, 245, 244)")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(13, 18, 17)")
+
+
+def test_a_board_without_the_built_in_tools_has_no_screen(tmp_path, open_panel):
+    with simulator(tmp_path, toml="builtin_tools = false") as sim:
+        sim.control("set chip 60")
+        page = open_panel(sim)
+        expect(page.get_by_role("article", name="Chip temperature")).to_contain_text("60°C")
+        expect(page.locator("#screen")).to_be_hidden()
+
+
+def test_safe_mode_is_announced(tmp_path, open_panel):
+    with simulator(tmp_path, app="def setup(server):\n    raise ValueError('oops')") as sim:
+        expect(open_panel(sim).locator("#safe-mode")).to_contain_text("oops")
