@@ -31,6 +31,7 @@ SLOW_SECONDS = 1  # a request that takes longer has the board probed
 RETURN_SECONDS = 0.5  # how long a request waits to see whether an offline board is back
 IDLE_PROBE_SECONDS = 10
 COMMAND_SECONDS = 60  # a local server may first have to install itself
+BOOT_SECONDS = 8  # opening its serial port may reset a board
 RETRY_SECONDS = (0.25, 0.5, 1, 2, 4)
 COMMAND_RETRY_SECONDS = (0.25, 1, 4, 15, 60)
 BURST = 3  # a board has six connections for all of its clients
@@ -176,7 +177,8 @@ class Upstream:
 
     async def _stay_connected(self) -> None:
         link = Link(self.board, self._heard)
-        with anyio.fail_after(self._timeout) as patience:
+        booting = BOOT_SECONDS if self.board.port else 0
+        with anyio.fail_after(self._timeout + booting) as patience:
             async with link.open():
                 try:
                     self.instructions = link.client.instructions
