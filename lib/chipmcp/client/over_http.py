@@ -27,7 +27,9 @@ class _Framing:
 
 
 class Response:
-    def __init__(self, link: "Link", status: int, headers: "dict[bytes, bytes]", data: bytes):
+    def __init__(
+        self, link: "Link", status: int, headers: "dict[bytes, bytes]", data: bytes
+    ) -> None:
         self.link, self.status, self.data = link, status, data
         self.session_id = headers.get(b"mcp-session-id", b"")
         self.is_stream = headers.get(b"content-type", b"").lower().startswith(b"text/event-stream")

@@ -56,7 +56,7 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
     def is_open(link: Link) -> bool:
         """Whether an idle connection can take a request."""
         try:
-            return link.stream.s.read(1) is None
+            return link.socket.read(1) is None
         except OSError:
             return False
 

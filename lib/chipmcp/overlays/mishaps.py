@@ -31,5 +31,5 @@ def refusal(peer: "Peer", reason: str, start: bytes) -> bytes:
 
 
 def failure(peer: "Peer", reply: "Message", error: Exception) -> bytes:
-    start: "Any" = as_parts(reply)[0]
-    return overlays.failures.reply(peer, id_in(start[:128], (b'"result"',)), error)
+    start = b"".join(part[:128] for part in as_parts(reply)[:3] if isinstance(part, bytes))
+    return overlays.failures.reply(peer, id_in(start, (b'"result"',)), error)

@@ -47,3 +47,8 @@ class Output:
         os.dup2(self.file.fileno(), 1)
         with contextlib.suppress(OSError):  # the client has gone
             self.file.close()
+
+
+def write_now(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()

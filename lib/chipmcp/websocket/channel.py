@@ -120,17 +120,16 @@ class WebSocket:
                 stuck = self.stalled > self.limits.send_seconds * 2
                 if stuck or self.quiet > (1 if self.leaving else beat * 3):
                     self.close()
-                elif self.quiet == beat:
-                    self._write_now(PING, b"")
+                elif self.quiet == beat and self.reader:
+                    asyncio.create_task(self._ping())
             except MemoryError:
                 pass  # it comes round again
 
-    def _write_now(self, opcode: int, payload: bytes) -> None:
-        if not (self.writer or self.leaving):
-            try:
-                self.link.write(frame(opcode | 128, payload, self.is_client))
-            except OSError:
-                pass  # the reader will find out
+    async def _ping(self) -> None:
+        try:
+            await self._write(PING | 128, b"")
+        except OSError:
+            pass  # the reader will find out
 
     def close(self) -> None:
         """A receive() that is under way then gives None, and a send() raises OSError."""
@@ -141,7 +140,10 @@ class WebSocket:
             for task in self.reader, self.writer, self.watcher:
                 if task and task is not asyncio.current_task():
                     task.cancel()
-            self._write_now(CLOSE, b"\x03\xe9")  # 1001, going away
+            if not (self.writer or self.leaving):
+                self.link.write(frame(CLOSE | 128, b"\x03\xe9", self.is_client))  # going away
+        except OSError:
+            pass
         finally:
             self.link.close()
 
