@@ -102,6 +102,9 @@ def shed(request: "Request") -> None:
 def hang_up(server: "Server", outbox: Outbox) -> None:
     """The client that read this outbox has gone."""
     for request in list(server.calls):
-        # Before 2026-07-28 a broken stream cancels no work, since the client may resume it.
-        if request.outbox is outbox and (request.modern or request.method == "tasks/result"):
+        if request.outbox is not outbox:
+            continue
+        if request.modern or request.method == "tasks/result":
             cancel(request)
+        else:  # before 2026-07-28 a broken stream cancels no work: the client may resume it
+            shed(request)

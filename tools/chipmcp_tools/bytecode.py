@@ -37,7 +37,10 @@ def compile_package(package: Path) -> dict[str, bytes]:
             continue
         name = source.relative_to(package.parent).as_posix()
         if source.suffix == ".py":
-            files[name.removesuffix(".py") + ".mpy"] = compile_file(source, name)
+            # Tracebacks then use the module's name, which is in the heap anyway.
+            path = name.removesuffix(".py")
+            module = path.removesuffix("/__init__").replace("/", ".")
+            files[path + ".mpy"] = compile_file(source, module)
         else:
             files[name] = source.read_bytes()
     return files

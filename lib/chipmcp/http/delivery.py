@@ -72,8 +72,6 @@ class Delivery:
             else:
                 await outbox.wait()
         outbox.interrupted = False
-        if outbox.ended and self.session and outbox in self.session.resumable:
-            self.session.resumable.remove(outbox)
         await connection.send_block(b"", last=True)
 
     async def _open(self, event: bytes) -> None:

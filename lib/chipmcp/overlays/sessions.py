@@ -33,8 +33,10 @@ def keep(server: "Server", session: Session) -> Session:
     """Return the session's lasting record. Past the limit, the stalest idle one gives way."""
     session = server.sessions.setdefault(session.key, session)
     session.since = ticks_ms()
-    overlays.make_room()
     idle = [each for each in server.sessions.values() if not (each is session or _in_use(each))]
+    if not overlays.make_room():  # what is kept for replay goes before anything else
+        for each in idle:
+            each.resumable = []
     if len(idle) >= server.limits.sessions:
         del server.sessions[max(idle, key=lambda each: (not each.topics, elapsed(each.since))).key]
     server.remind("sessions", min(server.limits.replay_seconds, server.limits.session_seconds))
