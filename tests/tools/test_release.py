@@ -50,3 +50,21 @@ def test_certificates_travel_with_the_config_that_names_them(tmp_path):
 def test_dialling_out_over_tls_needs_an_authority(tmp_path):
     with pytest.raises(UserError, match="needs dial_ca"):
         files_of(Project(tmp_path, secrets_toml='dial_url = "wss://example.com/mcp?token=1"'))
+
+
+@pytest.mark.parametrize(
+    ("folder", "files"),
+    [
+        ("client", {"app_py": "from chipmcp.client import Client"}),
+        ("client", {"app_py": "from chipmcp import client"}),
+        ("serial", {"device_toml": "usb_serial = true"}),
+        ("serial", {"app_py": "from chipmcp import serial"}),
+        ("websocket", {"device_toml": "websocket = true"}),
+        ("websocket", {"app_py": "from chipmcp import websocket"}),
+        ("websocket", {"secrets_toml": 'dial_url = "ws://example.com"'}),
+    ],
+)
+def test_optional_features_are_shipped_when_used(tmp_path, folder, files):
+    entry = f"a/chipmcp/{folder}/__init__.mpy"
+    assert entry in files_of(Project(tmp_path / "with", **files))
+    assert entry not in files_of(Project(tmp_path / "without"))

@@ -31,7 +31,10 @@ def start_files(slot: str) -> Files:
 
 def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     """The files of one release, by path from its folder."""
-    files = bytecode.compile_package(sources.LIBRARY) | _firmware(config) | compile_app(project)
+    app = compile_app(project)
+    unused = _unused(config, secrets, b"".join(app.values()))
+    ours = bytecode.compile_package(sources.LIBRARY) | _firmware()
+    files = {name: content for name, content in ours.items() if not name.startswith(unused)} | app
     if config["public"]:
         secrets = {key: value for key, value in secrets.items() if not key.endswith("token")}
     if secrets.get("dial_url", "").startswith("wss:") and not config["dial_ca"]:
@@ -57,9 +60,19 @@ def pem(path: Path) -> bytes:
     return b"".join(block + b"\n" for block in blocks)
 
 
-def _firmware(config: Config) -> Files:
+def _firmware() -> Files:
     files = bytecode.compile_package(sources.DEVICE / "firmware")
-    if PANEL in files:
-        files[PANEL + ".gz"] = gzip.compress(files.pop(PANEL), mtime=0)
-    unused = tuple(f"firmware/{feature}/" for feature in ("panel", "parts") if not config[feature])
-    return {name: content for name, content in files.items() if not name.startswith(unused)}
+    files[PANEL + ".gz"] = gzip.compress(files.pop(PANEL), mtime=0)
+    return files
+
+
+def _unused(config: Config, secrets: Secrets, app: bytes) -> tuple[str, ...]:
+    """The folders of optional features. Bytecode spells out every name that the app imports."""
+    wanted = {
+        "firmware/panel/": config["panel"],
+        "firmware/parts/": config["parts"],
+        "chipmcp/client/": b"client" in app,
+        "chipmcp/serial/": config["usb_serial"] or b"serial" in app,
+        "chipmcp/websocket/": config["websocket"] or "dial_url" in secrets or b"websocket" in app,
+    }
+    return tuple(folder for folder, is_wanted in wanted.items() if not is_wanted)

@@ -55,7 +55,7 @@ def test_a_blank_board_passes_the_end_to_end_check_with_the_token_alone(tmp_path
         assert output.endswith(project.succeeds("connect", "claude-code"))
         assert "correct horse" not in output + board.console()
         project.succeeds("e2e", host, "--strict", "--token", token)
-        refused = Project(tmp_path / "stranger").run("e2e", host, "--strict")
+        refused = project.run("e2e", host, "--strict")
         assert refused.returncode != 0
         assert "401" in refused.stdout + refused.stderr
 

@@ -15,12 +15,12 @@ import tomllib
 
 import pytest
 from esp32_mock_bootloader import server as mock
-from support.sim import serial_board
 
 from chipmcp_tools.board.images import image_from
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.chips import supported_chip
 from support.deploy import Project, status_of, tool_names
+from support.sim import serial_board
 
 # As Espressif numbers them, with the bootloader's offset and the official image's board name.
 CHIPS = {

@@ -2,10 +2,9 @@ import re
 import subprocess
 import tomllib
 
-from support.sim import simulator
-
 from chipmcp_tools.project import load_config
 from support.deploy import SECRETS, TOKEN, Project
+from support.sim import simulator
 from support.wire import text_of
 
 
