@@ -23,11 +23,16 @@ def read(by_part: bool = False) -> "dict[str, Any]":
     return report
 
 
-async def tool(ctx: "Any") -> "dict[str, Any]":
+def tool(ctx: "Any") -> "Any":
     # Espressif's smoke test asks for a delay, to have a task that it can cancel.
     delay = ctx.arguments.get("__simulateWorkMs")
     if type(delay) in (int, float) and delay > 0:
-        await asyncio.sleep(min(delay, 10000) / 1000)
+        return _later(min(delay, 10000))
+    return read(True)
+
+
+async def _later(milliseconds: float) -> "dict[str, Any]":
+    await asyncio.sleep(milliseconds / 1000)
     return read(True)
 
 
