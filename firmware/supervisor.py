@@ -75,7 +75,7 @@ async def _main() -> None:
         if sys.modules.pop("firmware." + name, None):
             delattr(firmware, name)
     gc.collect()
-    _collect_every(gc.mem_free() // 2)
+    _collect_every(max(2048, gc.mem_free() // 24))  # the tighter the heap, the more it matters
     await _heartbeat()
 
 

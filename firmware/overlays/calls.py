@@ -1,9 +1,7 @@
 """Turns tool calls into entries of the action log, and those into device://log."""
 
 import time
-from json import dumps
 
-from chipmcp.overlays import make_room
 from firmware import action_log, system
 
 TYPE_CHECKING = False
@@ -32,30 +30,23 @@ def describe(value: "Any", depth: int) -> str:
     return "..." if isinstance(value, (dict, list)) else str(value)
 
 
-def read() -> str:
-    """JSON, written an entry at a time: as dicts, the log would need five times the heap."""
+def read() -> "list[dict[str, Any]]":
     now = int(time.time())
     clock_is_set = time.gmtime(now)[0] > 2024
     log = []
     # The first piece may be the tail of an entry that has scrolled out.
-    for entry in bytes(action_log.buffer).rsplit(b"\0", 12)[1:]:
+    for entry in action_log.buffer.rsplit(b"\0", 12)[1:]:
         if entry:
             uptime, client, action, result = entry.decode().split("\n")
             ago = system.uptime - int(uptime)
-            when = '"%d-%02d-%02dT%02d:%02d:%02dZ"' % time.gmtime(now - ago)[:6]
+            when = "%d-%02d-%02dT%02d:%02d:%02dZ" % time.gmtime(now - ago)[:6]
             log.append(
-                '{"time":%s,"seconds_ago":%d,"client":%s,"action":%s,"result":%s}'
-                % (
-                    when if clock_is_set else "null",
-                    ago,
-                    dumps(client),
-                    dumps(action),
-                    dumps(result),
-                )
+                {
+                    "time": when if clock_is_set else None,
+                    "seconds_ago": ago,
+                    "client": client,
+                    "action": action,
+                    "result": result,
+                }
             )
-    if not log:
-        return "[]"
-    log[0] = "[" + log[0]
-    log[-1] += "]"
-    make_room()
-    return ",".join(log)
+    return log
