@@ -8,6 +8,7 @@ from typing import Any
 
 from chipmcp_tools import bytecode, sources
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.linker import link_library
 from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
@@ -33,7 +34,7 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     """The files of one release, by path from its folder."""
     app = compile_app(project)
     unused = _unused(config, secrets, b"".join(app.values()))
-    ours = bytecode.compile_package(sources.LIBRARY) | _firmware()
+    ours = link_library(sources.LIBRARY) | _firmware()
     files = {name: content for name, content in ours.items() if not name.startswith(unused)} | app
     if config["public"]:
         secrets = {key: value for key, value in secrets.items() if not key.endswith("token")}
@@ -61,7 +62,7 @@ def pem(path: Path) -> bytes:
 
 
 def _firmware() -> Files:
-    files = bytecode.compile_package(sources.DEVICE / "firmware")
+    files = bytecode.compile_package(sources.DEVICE / "firmware", lines=False)
     files[PANEL + ".gz"] = gzip.compress(files.pop(PANEL), mtime=0)
     return files
 
