@@ -17,7 +17,7 @@ TOKEN = "s3cret-board-token"
 
 
 def lamp(name, *token, port=None):
-    return serving(PROGRAMS / "lamp.py", name, *token, port=port, heap="400k")
+    return serving(PROGRAMS / "lamp.py", name, *token, port=port)
 
 
 def url_of(board):
