@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 STEP_MS = 50  # of `watch`
 CHECK_MS = 20  # of an output's timer
 
-by_id: "dict[str, Part]" = {}
-
 
 class Part:
     # An instance stores only what differs from these, which saves heap.
@@ -58,12 +56,14 @@ class Part:
             raise ToolError("%s failed (%s). Check its wiring." % (self.id, self.reading))
         return dict(self.reading, uri="device://sensors/" + self.id, unit=self.unit)
 
-    async def read(self) -> "Reading":
-        """A sensor's answer comes from a measurement that began after the question."""
+    def read(self) -> "Any":
+        return self.fresh() if self.sample else self.report()
+
+    async def fresh(self) -> "Reading":
+        """The answer comes from a measurement that began after the question."""
         if self.measuring:
             await self.measuring.wait()
-        if self.sample:
-            await self.poll().wait()
+        await self.poll().wait()
         return self.report()
 
     def poll(self) -> "Any":
@@ -125,7 +125,7 @@ async def watch() -> None:
     while True:
         try:
             await asyncio.sleep(STEP_MS / 1000)
-            for part in by_id.values():
+            for part in system.parts.values():
                 if part.until_poll:
                     part.until_poll -= 1
                 if part.sample and not part.until_poll:

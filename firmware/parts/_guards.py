@@ -5,7 +5,8 @@ import time
 from machine import Timer
 
 from chipmcp import Bool, ToolError
-from firmware.parts import CHECK_MS, Part, by_id
+from firmware import system
+from firmware.parts import CHECK_MS, Part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def call(part: Part, ctx: "Any", arguments: "dict[str, Any]") -> "Any":
 
 def _check_interlock(part: Part) -> None:
     for id in part.rivals:
-        if by_id[id].on:
+        if system.parts[id].on:
             raise ToolError(
                 "%s is interlocked with %s, so switch %s off first." % (part.id, id, id)
             )

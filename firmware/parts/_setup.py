@@ -4,7 +4,7 @@ import asyncio
 import sys
 
 import chipmcp
-from firmware import parts, supervisor
+from firmware import parts, supervisor, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,12 +15,10 @@ if TYPE_CHECKING:
 
 def install(server: chipmcp.Server, configs: "list[Settings]") -> "list[str]":
     for config in configs:
-        part = parts.by_id[config["id"]] = parts.Part()
+        part = system.parts[config["id"]] = parts.Part()
         for name, value in config["traits"].items():
             setattr(part, name, -(-value // parts.STEP_MS) if name.endswith("interval") else value)
-        read = part.read
-        _add_tool(server, config["read"], read)
-        server.resource("device://sensors/" + part.id, config["summary"], name=part.id)(read)
+        _add_tool(server, config["read"], part.read)
         if "output" in config:
             part.write = config["write"]
             part.apply()
@@ -33,7 +31,8 @@ def install(server: chipmcp.Server, configs: "list[Settings]") -> "list[str]":
     supervisor.tasks.append(asyncio.create_task(parts.watch()))
     names = [config["id"] for config in configs]
     _release({config["type"] for config in configs})
-    configs.clear()
+    for config in configs:
+        config.clear()
     return names
 
 

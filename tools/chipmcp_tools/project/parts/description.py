@@ -93,7 +93,6 @@ class Description(Settings):
             "pin": self.settings.get("pin", self.settings.get("sda")),  # the simulator's handle
             "settings": self.settings,
             "traits": {name: value for name, value in traits.items() if value},
-            "summary": self._purpose or self.type,
             "read": self._tool("read", self._text(self._reads), [], read_only=True),
         }
         if self._does:
