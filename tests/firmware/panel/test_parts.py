@@ -78,6 +78,25 @@ def test_sliders_and_colours_reach_the_pins(sim, page):
     sim.until(lambda: sim.colours(5) == [[0, 0, 0]] * 2)
 
 
+def test_a_slow_reading_gives_way_to_the_person(sim, page):
+    held = []
+
+    def hold_the_soil_once(route):
+        if held or "sensors/soil" not in route.request.post_data:
+            return route.continue_()
+        return held.append(route)
+
+    page.route("**/mcp", hold_the_soil_once)
+    sim.control("set soil 1.1")
+    sim.until(lambda: page.wait_for_timeout(20) or held)
+    fan = tile(page, "Fan")
+    fan.get_by_role("slider").fill("15")
+    expect(fan.locator(".value").first).to_have_text("15%")
+    expect(tile(page, "Soil")).to_contain_text("1.1")
+    # Had the reading been left to time out, the page would have connected afresh.
+    assert [message["method"] for message in page.sent].count("tools/list") == 1
+
+
 def test_a_press_is_counted(sim, page):
     sim.control("press door")
     expect(tile(page, "Door")).to_contain_text("Presses: 1")
