@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 async def assemble(config: "Settings", secrets: "Settings", release: str) -> None:
+    board = os.getcwd().rstrip("/") + "/"  # before app.py can change directory
     # TLS buffers live outside the heap, and the chip has room for few of them.
     limits = {"connections": 3, "streams": 1} if config["tls"] else {}
     limits.update(config["limits"])
@@ -30,7 +31,7 @@ async def assemble(config: "Settings", secrets: "Settings", release: str) -> Non
     if config["builtin_tools"]:
         from firmware import builtin_tools
 
-        builtin_tools.install(server, config["pins"])
+        builtin_tools.install(server, config["pins"], board + "state.json")
     catalog.add_questions(server)
     sensors = ["temperature", "rssi", "heap"]
     if config["parts"] and not system.safe_mode:
@@ -41,6 +42,10 @@ async def assemble(config: "Settings", secrets: "Settings", release: str) -> Non
     catalog.add_log(server, as_tool=bool(config["parts"]))
     if not system.safe_mode and {"app.mpy", "app.py"} & set(os.listdir(release)):
         await _load_app(server)
+    try:
+        server.compact(board + "listings.cache")
+    except OSError:
+        pass  # the flash is full, so the listings stay in RAM
 
     if system.wlan or not config["usb_serial"]:
         _serve_http(server, config, secrets, release)

@@ -3,8 +3,6 @@
 Dropped after start-up, with its strings. A handler defined here would keep it all alive.
 """
 
-import os
-
 from chipmcp import Array, Int, Object, Server, Str
 from firmware import overlays, state_reader, supervisor, system, wiring
 from firmware.overlays import forward
@@ -14,8 +12,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def install(server: Server, pins: "dict[str, Any]") -> None:
-    state_reader.restore(os.getcwd().rstrip("/") + "/state.json")
+def install(server: Server, pins: "dict[str, Any]", path: str) -> None:
+    state_reader.restore(path)
     _add_setters(server)
     wiring.open_outputs(pins)
     if "speaker" in system.outputs:

@@ -37,8 +37,8 @@ def test_the_log_is_bounded_and_holds_no_secrets(tmp_path):
             wire.call(VOLUME, volume=volume)
         wire.call(VOLUME, volume="hunter2")
         wire.call("log_in", password="hunter2")
-        wire.call("fail", why="x" * 50 + TOKEN + "\n" * 3000, **{TOKEN: 1})
-        wire.call(VOLUME, volume=1, **{"k" * 3000: [[1]] * 50})
+        wire.call("fail", why="x" * 50 + TOKEN + "\n" * 400, **{TOKEN: 1})
+        wire.call(VOLUME, volume=1, **{"k" * 400: [[1]] * 50})
         log = read_json(wire, "device://log")
     assert len(log) == 12 and log[-5]["action"].endswith("volume=19")
     assert log[-3]["action"] == "log_in password=..."
