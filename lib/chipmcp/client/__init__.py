@@ -233,7 +233,7 @@ class Client:
             raise ClientError("the reply has no result")
         return reply["result"]
 
-    async def hear(self, data: bytes) -> "Json | None":
+    async def hear(self, data: "Any") -> "Json | None":
         """For routes: act on a message from the server. Return it if it is a response."""
         try:
             message = decode(data, _NESTING)

@@ -1,6 +1,6 @@
 """Server-sent events, from bytes however they are split."""
 
-from ..transport import Collector
+from ..collector import Collector
 
 
 class EventParser:

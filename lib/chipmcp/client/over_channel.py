@@ -4,7 +4,7 @@ import asyncio
 
 from .. import overlays
 from ..codec import encode
-from ..transport import Collector, Dropped
+from ..collector import Dropped
 from .errors import ClientError, too_large
 
 TYPE_CHECKING = False
@@ -70,7 +70,9 @@ class OverChannel:
                 try:
                     if (data := await self.channel.receive()) is None:
                         break
-                    if reply := await self.client.hear(Collector(limit).take(data)):
+                    if len(data) > limit:
+                        raise Dropped("", data[:128])
+                    if reply := await self.client.hear(data):
                         self._settle(reply.get("id"), reply)
                 except Dropped as error:
                     start = error.args[1]

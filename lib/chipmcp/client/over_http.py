@@ -4,8 +4,8 @@ import asyncio
 
 from .. import overlays
 from ..codec import encode
+from ..collector import Collector, Dropped
 from ..stateless import VERSION
-from ..transport import Collector, Dropped
 from . import mirrors
 from .errors import ClientError, too_large
 from .events import EventParser
@@ -52,11 +52,9 @@ class Response:
             raise ClientError("the server hung up")
         try:
             self.ended = self.body.feed(data) is not None
-        except MemoryError:
-            raise
-        except Exception:
-            raise ClientError("the server's chunks are malformed")
-        return self.body.take()
+            return self.body.take()
+        except Exception as error:
+            raise ClientError("cannot read the reply: %s" % (error.args[1:2] or (error,)))
 
     async def skip(self) -> None:
         while not self.ended:
@@ -159,7 +157,7 @@ class OverHttp:
             response.link.close()
 
     async def _from_body(self, response: Response) -> "Json":
-        status, body = response.status, Collector(self.client.max_reply)
+        status, body = response.status, Collector(self.client.max_reply, False)
         while not response.ended and max(body.size, response.length or 0) <= body.limit:
             body.add(await response.read())
         if status == 200 and not response.ended:

@@ -115,9 +115,8 @@ class Connection:
                 await self.send(b"HTTP/1.1 100 Continue\r\n\r\n")
             data = await self._receive()
         if len(data) != head.length:
-            body = overlays.http_body.Body(head.length, limits)
+            body = overlays.http_body.Body(head.length, limits, False)
             while (rest := body.feed(data)) is None:
-                overlays.release(body.size * 2 + 4000)
                 data = await self._receive()
             data = body.take()
         self.receiving, self.data = False, rest

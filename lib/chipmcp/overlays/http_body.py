@@ -1,19 +1,21 @@
 """Collects a body, plain or chunked, from bytes however they are split."""
 
 from .. import overlays
+from ..collector import Collector, Dropped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ..hints import Any
     from ..limits import Limits
 
 
 class Body:
     """Memory grows as bytes arrive, whatever length was announced."""
 
-    def __init__(self, length: "int | None", limits: "Limits") -> None:
-        """A length of None means chunked."""
+    def __init__(self, length: "int | None", limits: "Limits", joins: bool = True) -> None:
+        """A length of None means chunked. `joins` is as for a Collector."""
         self.limits = limits
-        self.pieces = [b""]
+        self.collector = Collector(limits.body, joins)
         self.size = self.remaining = length or 0  # announced so far, and not yet seen of that
         self.expects = "size" if length is None else None  # the next line: size, end or trailer
         self.line = b""
@@ -25,9 +27,7 @@ class Body:
         while True:
             if self.remaining:
                 piece = data[start : start + self.remaining]
-                self.pieces.append(
-                    self.pieces.pop() + piece if len(self.pieces[-1]) < 512 else piece
-                )
+                self.collector.add(piece)
                 start += len(piece)
                 self.remaining -= len(piece)
                 if self.remaining:
@@ -67,7 +67,9 @@ class Body:
                 raise overlays.http_refusal.too_large(self.limits)
             self.expects = "end" if self.remaining else "trailer"
 
-    def take(self) -> bytes:
+    def take(self) -> "Any":
         """What has arrived since the last call."""
-        pieces, self.pieces = self.pieces, [b""]
-        return b"".join(pieces)
+        try:
+            return self.collector.take(b"")
+        except Dropped as error:
+            raise overlays.http_refusal.unavailable(error.args[0])

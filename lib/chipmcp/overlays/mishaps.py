@@ -8,7 +8,7 @@ from ..errors import McpError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..hints import Any, Message
+    from ..hints import Message
     from ..request import Peer
 
 

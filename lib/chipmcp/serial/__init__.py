@@ -4,7 +4,9 @@ import asyncio
 import sys
 from errno import ENOTCONN
 
-from .. import transport
+from .. import overlays, transport
+from ..collector import Collector
+from ..port import print_exception
 from .frames import ACK, END, HELLO, LAST, PART, Frames
 
 TYPE_CHECKING = False
@@ -45,14 +47,14 @@ class Console:
     def __init__(self, limit: int) -> None:
         self.input = Input()
         self.frames = Frames()
-        self.message = transport.Collector(limit)
+        self.message = Collector(limit, False)
 
     async def accept(self) -> None:
         """Tell the last caller that its conversation is over, and wait for the next."""
         while self.hello is None:
             self.write(END)
             await self._frame()
-        self.message = transport.Collector(self.message.limit)
+        self.message = Collector(self.message.limit, False)
         self.write(HELLO, b"%s %d" % (self.hello, self.message.limit))
         self.hello, self.connected = None, True
 
@@ -101,8 +103,10 @@ async def serve(server: "Server", *, read_only: bool = False, portable: bool = F
                 try:
                     await console.accept()
                     await transport.serve(server, console, read_only=read_only, portable=portable)
-                except MemoryError:
-                    await asyncio.sleep(0.1)  # the conversation is lost, and its caller is told
+                except MemoryError as error:  # the conversation is lost, and its caller is told
+                    overlays.release()
+                    print_exception(error)
+                    await asyncio.sleep(0.1)
         except EOFError:
             pass  # only a computer's input ends
         finally:

@@ -7,8 +7,8 @@ is sent only when the board has acknowledged the one before. Nothing is ever sen
 import asyncio
 import os
 
+from ..collector import Collector, Dropped
 from ..port import elapsed, ticks_ms
-from ..transport import Collector, Dropped
 from ..transport.memory import Slot
 from .frames import ACK, END, HELLO, LAST, PART, Frames
 

@@ -7,6 +7,8 @@ import asyncio
 
 from .. import overlays
 from ..codec import BLOCK, blocks
+from ..collector import NO_MEMORY, too_large
+from ..collector import Dropped as Dropped
 from ..dispatcher import handle
 from ..outbox import Outbox
 from ..request import Peer
@@ -16,44 +18,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..hints import Any, Message
     from ..server import Server
-
-
-class Dropped(Exception):
-    """Dropped(reason, its first bytes): receive() has skipped a message, and can go on."""
-
-
-class Collector:
-    """Joins the pieces of a message. Past the limit it keeps only the first, which has the id."""
-
-    size = 0
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.pieces = [b""]
-
-    def add(self, piece: bytes) -> None:
-        pieces = self.pieces
-        self.size += len(piece)
-        if len(pieces[-1]) < 512:
-            pieces[-1] += piece
-        elif self.size <= self.limit:
-            overlays.release(self.size * 2 + 4000)
-            pieces.append(piece)
-
-    def take(self, last: bytes) -> bytes:
-        """The message that this piece ends."""
-        if not self.size and len(last) <= self.limit:
-            return last
-        pieces, reason = self.pieces, "Larger than the limit on body (%d bytes)" % self.limit
-        try:
-            self.add(last)
-            if self.size <= self.limit:
-                return b"".join(pieces)
-        except MemoryError:
-            reason = "Too large for the free memory"
-        finally:
-            self.size, self.pieces = 0, [b""]
-        raise Dropped(reason, pieces[0][:128])
 
 
 async def serve(
@@ -98,8 +62,11 @@ async def _read(
                 if (data := await channel.receive()) is None:
                     break
                 if len(data) > limit:
-                    Collector(limit).take(data)  # raises Dropped
-                data = handle(server, peer, data)
+                    raise too_large(limit, data)
+                try:
+                    data = handle(server, peer, data)
+                except MemoryError:
+                    raise Dropped(NO_MEMORY, data[:128])
             except Dropped as error:
                 data = overlays.mishaps.refusal(peer, *error.args)
             if type(data) is bytes or type(data) is list:
@@ -145,3 +112,5 @@ async def _send(peer: Peer, channel: "Any", lock: "Any", message: "Message") -> 
         await channel.send(failure)
     finally:
         lock.release()
+        if type(message) is list:
+            message.clear()  # a waiting task's spent stack slots would keep its text alive

@@ -1,6 +1,6 @@
 """Newline-delimited messages on a byte stream: a pipe, a socket or a UART."""
 
-from . import Collector
+from ..collector import Collector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,11 +3,11 @@
 from .. import overlays
 from ..calls import hang_up
 from ..codec import blocks
+from ..collector import too_large
 from ..dispatcher import handle
 from ..errors import McpError
 from ..outbox import Outbox
 from ..request import Peer
-from . import Collector, Dropped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,10 +20,9 @@ async def exchange(
     """Return an HTTP status and a JSON body. Call it inside `async with server`."""
     peer = Peer()
     peer.read_only, peer.portable, peer.streams = read_only, portable, False
-    try:
-        reply = handle(server, peer, Collector(server.limits.body).take(data))
-    except Dropped as error:
-        return 413, overlays.mishaps.refusal(peer, *error.args)
+    if len(data) > server.limits.body:
+        return 413, overlays.mishaps.refusal(peer, *too_large(server.limits.body, data).args)
+    reply = handle(server, peer, data)
     if isinstance(reply, Outbox):
         outbox = reply
         try:

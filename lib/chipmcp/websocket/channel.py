@@ -3,7 +3,7 @@
 import asyncio
 from errno import ECONNABORTED
 
-from ..transport import Dropped
+from ..collector import NO_MEMORY, Dropped
 from .frames import CLOSE, PING, PONG, TEXT, FrameParser, Violation, frame
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ class WebSocket:
         self.lock = asyncio.Lock()
         self.watcher = asyncio.create_task(self._watch())
 
-    async def receive(self) -> "bytes | None":
+    async def receive(self) -> "Any":
         parser, data = self.parser, b""
         try:
             while not self.closed:
@@ -44,7 +44,7 @@ class WebSocket:
                         break
                     continue
                 opcode, data = found
-                if opcode == TEXT:
+                if opcode == TEXT and type(data) is bytes:  # a long one is checked as JSON
                     data.decode()
                 if opcode < CLOSE:
                     return data
@@ -60,7 +60,7 @@ class WebSocket:
         except UnicodeError:
             await self._refuse(Violation(1007, "Text must be UTF-8"))
         except (MemoryError, Dropped):
-            await self._refuse(Violation(1009, "Too large for the free memory"))
+            await self._refuse(Violation(1009, NO_MEMORY))
         except Violation as violation:
             await self._refuse(violation)
         finally:

@@ -2,7 +2,11 @@
 
 import os
 
-from ..transport import Collector
+from ..collector import Collector, too_large
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..hints import Any
 
 TEXT, CLOSE, PING, PONG = 1, 8, 9, 10
 
@@ -41,10 +45,10 @@ class FrameParser(Collector):
     remaining = -1  # of the data frame under way
 
     def __init__(self, limit: int, expects_masks: bool) -> None:
-        super().__init__(limit)
+        super().__init__(limit, False)
         self.expects_masks = expects_masks
 
-    def next(self, data: bytes = b"") -> "tuple[int, bytes] | None":
+    def next(self, data: bytes = b"") -> "tuple[int, Any] | None":
         """The next whole message or control frame, with its opcode."""
         data, at = (self.data[self.start :] + data, 0) if data else (self.data, self.start)
         found, size = None, self.remaining
@@ -73,7 +77,7 @@ class FrameParser(Collector):
                     found = opcode, masked(payload, key) if key else payload
                     break
                 if self.size + size > self.limit:
-                    raise Violation(1009, "Larger than the limit on body (%d bytes)" % self.limit)
+                    raise Violation(1009, too_large(self.limit, b"").args[0])
                 self.opcode, self.final, at = self.opcode or opcode, first > 127, body
             else:
                 key = self.key
