@@ -203,3 +203,10 @@ def test_a_client_that_stops_reading_delays_nobody_and_is_dropped(runtime):
         eventually(lambda: diary(served, "flood"), 60)
         stalled.close()
         assert diary(served, "flood") == ["off"] and served.console() == ""
+
+
+def test_a_call_cancelled_in_its_own_batch_never_starts(served, tag):
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
+    batch = [message("tools/call", name="gate", arguments={"tag": tag}), cancel, message("ping", 2)]
+    assert [reply["id"] for reply in client(served, "session").post(batch).json()] == [2]
+    assert diary(served, tag) == []

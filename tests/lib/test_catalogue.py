@@ -248,3 +248,30 @@ def test_pages_skip_and_repeat_nothing_though_entries_are_removed():
         assert "nextCursor" not in wire.result("resources/templates/list")
         for cursor in "nonsense", "999", 3:
             assert wire.error("resources/list", cursor=cursor)["code"] == -32602
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_a_compact_server_answers_as_before_and_can_still_change(runtime):
+    with running("catalogue", runtime) as served:
+        wire = Wire(served.port, "/mcp")
+
+        def answers():
+            kinds = "tools", "prompts", "resources", "resources/templates"
+            return [wire.result(kind + "/list") for kind in kinds] + [
+                wire.error("prompts/get", name="describe", arguments={"room": "attic"}),
+                wire.result("completion/complete", ref=DESCRIBE, argument={"name": "room"}),
+            ]
+
+        for name in "a.1", "a.2":
+            wire.result("acme/change", kind="tool", name=name)
+        before = answers()
+        wire.result("acme/compact")
+        assert answers() == before
+        for name, remove, left in (
+            ("a.3", False, ["a_1", "a_2", "a_3"]),
+            ("a.1", True, ["a_2", "a_3"]),
+            ("a.2", True, ["a_3"]),
+            ("a.3", True, []),
+        ):
+            wire.result("acme/change", kind="tool", name=name, remove=remove)
+            assert [tool["name"] for tool in wire.result("tools/list")["tools"]] == left

@@ -1,13 +1,20 @@
 """HTTP as real clients send it, and who is let in."""
 
 import base64
+import contextlib
 import gzip
+import http.client
+import json
 import socket
+import ssl
 import time
 
 import pytest
 
+from chipmcp_tools import program
+from support.deploy import make_certificate
 from support.library import (
+    PROGRAMS,
     RUNTIMES,
     Socket,
     call_text,
@@ -16,7 +23,7 @@ from support.library import (
     running,
     value_of,
 )
-from support.wire import Wire
+from support.wire import Wire, text_of
 
 ECHO = call_text("echo", text="é温😀")
 MOVE = call_text("mix")
@@ -250,3 +257,21 @@ def test_a_page_is_served_to_anyone(guarded):
     reply = Wire(guarded.port, "/").http("GET")
     assert reply.headers["Content-Type"].startswith("text/html")
     assert reply.headers["Content-Encoding"] == "gzip" and gzip.decompress(reply.body) == PAGE
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_https(runtime, tmp_path):
+    make_certificate(tmp_path)
+    certificate, key = tmp_path / "board.pem", tmp_path / "board.key"
+    trust = ssl.create_default_context(cafile=certificate)
+    trust.check_hostname = False
+    files = str(certificate), str(key)
+    with program.serving(PROGRAMS / "secure.py", *files, runtime=runtime) as served:
+        with Socket(served, post_bytes(ECHO)) as plain, contextlib.suppress(ConnectionResetError):
+            assert plain.input.read(5) != b"HTTP/"
+        connection = http.client.HTTPSConnection(
+            "127.0.0.1", served.port, timeout=20, context=trust
+        )
+        for text in "short", "long" * 1000, "short":
+            connection.request("POST", "/mcp", call_text("echo", text=text))
+            assert text_of(json.load(connection.getresponse())["result"]) == text

@@ -1,5 +1,7 @@
 """Elicitation, sampling and roots, from one handler, in a session and under 2026-07-28."""
 
+import json
+
 import pytest
 
 from support.library import (
@@ -7,6 +9,7 @@ from support.library import (
     RUNTIMES,
     client,
     diary,
+    message,
     refusal_of,
     running,
     saw,
@@ -239,3 +242,22 @@ def test_clients_that_never_answer_make_way_for_one_that_does(era):
         modern = client(served, "modern", **ASKABLE)
         result = modern.result("tools/call", **retry(modern.call("motor"), "motor", YES))
         assert "accept" in text_of(result) and served.console() == ""
+
+
+@pytest.mark.parametrize("meta", [{}, {"progressToken": 1}], ids=["json", "stream"])
+def test_a_missing_capability_does_not_mark_the_connections_next_reply(served, meta):
+    wire = client(served, "modern")
+    headers = wire.headers | {"Mcp-Method": "tools/call", "Mcp-Name": "motor"}
+    connection = wire.start("tools/call", name="motor", _meta=meta)
+    response = connection.getresponse()
+    assert b"-32021" in response.read() and response.status == (200 if meta else 400)
+    call = message("tools/call", name="motor", arguments={"tag": 1}, _meta=wire.meta)
+    connection.request("POST", wire.path, json.dumps(call).encode(), headers)
+    assert connection.getresponse().status == 200
+
+
+def test_a_question_that_timed_out_is_withdrawn(impatient):
+    reply, question = ask_motor(client(impatient, "session", **ASKABLE), "")
+    withdrawal = reply.message()
+    assert withdrawal.get("method") == "notifications/cancelled"
+    assert withdrawal["params"]["requestId"] == question["id"]

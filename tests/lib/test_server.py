@@ -7,7 +7,7 @@ from support.library import RUNTIMES, finish
 LIFE = ["open", "warm", "cool", "close"]
 RAISED = {
     None: ["none"],
-    "Listening": ["loopback"],
+    "Listening": ["loopback", "public"],
     "OSError": ["missing file", "missing page"],
     "TypeError": [
         *("no description", "unknown option", "unknown argument option", "positional bounds"),
@@ -17,6 +17,7 @@ RAISED = {
         *("same name", "same portable name", "space in a name", "long name", "same argument"),
         *("array without items", "same uri", "unsupported template", "undeclared variable"),
         *("same prompt", "same method", "unknown limit", "zero limit"),
+        *("mirrored float", "same header"),
         *("network without a token", "empty token", "read token alone"),
     ],
 }

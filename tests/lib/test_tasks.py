@@ -248,3 +248,17 @@ def test_clients_that_gave_up_waiting_for_a_result_hold_no_place(era):
             lambda: "result" in Wire(served.port).request("tools/call", name="work").json(), 3
         )
         assert wire.result("tasks/get", taskId=id)["status"] == "working"
+
+
+@pytest.mark.parametrize("resume", [False, True], ids=["asks again", "resumes"])
+def test_a_client_that_lost_the_stream_of_tasks_result(session, resume):
+    id = begin(session, "motor")
+    reaches(session, id, "input_required")
+    broken = session.request("tasks/result", taskId=id)
+    priming, question = broken.event(), broken.message()
+    broken.close()
+    session.result("ping")
+    reply = session.stream(priming["id"]) if resume else session.request("tasks/result", taskId=id)
+    assert reply.message() == question
+    session.answer(question, YES)
+    assert [value_of(each["result"]) for each in reply.messages()] == [YES]

@@ -258,10 +258,10 @@ def test_a_60_kb_image_from_a_file(served, era):
 
 
 def test_a_60_kb_image_from_ram():
-    with running("toolbox") as served:
-        block = Wire(served.port).call("give", kind="image bytes")["content"][0]
-        assert "data" in block, served.console()
-        assert base64.b64decode(block["data"], validate=True) == b"\xab" * 60_000
+    with running("camera") as served:
+        for era in ERAS:
+            block = client(served, era).call("snap")["content"][0]
+            assert base64.b64decode(block["data"], validate=True) == b"\xab\xcd\xef" * 20_000
 
 
 @pytest.mark.parametrize("value", [{"lux": 3}, {"lux": 0, "unit": "cd"}])

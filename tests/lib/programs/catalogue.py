@@ -71,6 +71,11 @@ def change(ctx, params):
         getattr(server, kind)("Added, with enough words to be of a usual size.", name=name)(added)
 
 
+@server.method("acme/compact")
+def compact(ctx, params):
+    server.compact("listings")
+
+
 def added():
     return "added"
 

@@ -4,7 +4,7 @@ import asyncio
 import json
 import sys
 
-from chipmcp import Array, Int, Limits, Server, Str
+from chipmcp import Array, Float, Int, Limits, Server, Str
 from chipmcp.content import File, Image
 from chipmcp.http import serve
 
@@ -48,6 +48,8 @@ MISTAKES = {
     "positional bounds": lambda: tool(Int("a", "Percent", 0, 100)),
     "same argument": lambda: tool(Int("a"), Str("a")),
     "array without items": lambda: tool(Array("a", "Text")),
+    "mirrored float": lambda: tool(Float("a", header="A")),
+    "same header": lambda: tool(Int("a", header="A"), Int("b", header="a")),
     "same uri": lambda: resource("x://a"),
     "unsupported template": lambda: resource("x://{?query}"),
     "undeclared variable": lambda: resource("x://{a}", Str("b")),
@@ -58,8 +60,9 @@ MISTAKES = {
     "missing file": lambda: File("missing"),
     "text as an image": lambda: Image("text", "image/png"),
     "loopback": listen,
-    # A name that is not in the loopback list but leads there, should the guard ever fail.
+    # This spelling of 127.0.0.1 counts as a network, yet opens no port on one.
     "network without a token": lambda: listen(host="0x7f000001"),
+    "public": lambda: listen(host="0x7f000001", public=True),
     "empty token": lambda: listen(token=""),
     "read token alone": lambda: listen(read_token="r"),
     "missing page": lambda: listen(pages={"/": "missing"}),

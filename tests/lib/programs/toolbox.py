@@ -87,7 +87,6 @@ RESULTS = {
     "link": lambda: Link("x://a", "A", "text/plain"),
     "mixed": lambda: ["See:", Embedded("x://t", 'é"\n'), Embedded("x://b", b"\xff", "x/y")],
     "image file": lambda: Image(File("picture"), "image/jpeg"),
-    "image bytes": lambda: Image(b"\xab" * 60_000, "image/jpeg"),
     "refusal": lambda: throw(ToolError("Too hot.")),
     "protocol": lambda: throw(McpError(-32050, "Jammed", {"gear": 3})),
     "unsendable data": lambda: throw(McpError(-32050, "Jammed", {"gear": b"3"})),

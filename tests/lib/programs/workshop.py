@@ -65,6 +65,7 @@ async def fail(hard):
 @server.tool("Pulse, ask, pulse.", TAG, Str("key", default=None), context=True, task=True)
 async def motor(ctx, tag, key):
     note(tag, "pulse")
+    await ctx.progress(1)
     try:
         answer = await ctx.elicit("Go on?", SURE, key=key)
         note(tag, "after")
