@@ -1,11 +1,6 @@
 """MCP over WebSocket, one JSON-RPC message in each: accepted by the HTTP listener, or dialled."""
 
-import asyncio
-import os
-import sys
-
 from .. import overlays, transport
-from ..port import elapsed, ticks_ms
 from .channel import WebSocket
 
 TYPE_CHECKING = False
@@ -37,48 +32,14 @@ async def upgrade(connection: "Connection", head: "Head") -> None:
     raise EOFError
 
 
-async def dial(
-    server: "Server",
-    url: str,
-    *,
-    ca: "str | None" = None,
-    token: "str | None" = None,
-    read_only: bool = False,
-    portable: bool = False,
-) -> None:
-    """Connect to a ws:// or wss:// endpoint and serve it, again and again until cancelled.
+def dial(server: "Server", url: str, **options: "Any") -> "Any":
+    """Await this to connect to a ws:// or wss:// endpoint and serve it, until cancelled.
 
     :param ca: A PEM file with the authority that signed the endpoint's certificate.
     :param token: Sent as Bearer.
     :param read_only: The endpoint can read, but change nothing.
     :param portable: Lists tool names with `_` for `.`.
     """
-    address, pause = overlays.dialling.address(url, ("ws", "wss"), ca, token), 1
-    async with server:
-        while True:
-            try:
-                opening = overlays.dialling.websocket(address, server.limits)
-                channel: "Any" = await asyncio.wait_for(opening, server.limits.request_seconds)
-                began, opening = ticks_ms(), None
-                try:
-                    _say(address, "connected")
-                    await transport.serve(server, channel, read_only=read_only, portable=portable)
-                finally:
-                    channel.close()
-                if elapsed(began) > 10_000:  # an endpoint that hangs up at once has failed too
-                    pause = 1
-                reason = channel.violation.args[1] if channel.violation else "disconnected"
-            except asyncio.TimeoutError:
-                reason = "no answer"
-            except Exception as error:
-                reason = overlays.dialling.explain(error)
-            channel = opening = None
-            _say(address, "%s; trying again within %d s" % (reason, pause))
-            # Spread out, so that boards that lost the endpoint together do not return together.
-            await asyncio.sleep(pause * (0.5 + os.urandom(1)[0] / 512))
-            pause = min(pause * 2, 60)
+    from .dialler import keep_serving
 
-
-def _say(address: "Any", news: str) -> None:
-    # The rest of the URL often holds a token.
-    print("chipmcp: dial-out to %s: %s" % (address[0], news), file=sys.stderr)
+    return keep_serving(server, url, **options)

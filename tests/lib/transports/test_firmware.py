@@ -1,0 +1,46 @@
+"""The whole firmware in its usual heap, with WebSocket or dial-out switched on."""
+
+import asyncio
+
+import pytest
+import websockets
+from mcp import Client
+
+from support.device import BRIGHTNESS
+from support.sim import simulator
+from support.transports import PATIENCE, Frames, certify, endpoint, sdk_streams
+
+pytestmark = pytest.mark.anyio
+
+PINS = "[pins]\nbacklight = 4\nneopixel = 5\nspeaker = 18\n"
+
+
+async def exercise(sim, socket, mode):
+    async with Client(sdk_streams(Frames(socket)), mode=mode) as client:
+        for level in range(0, 101, 5):
+            assert BRIGHTNESS in [tool.name for tool in (await client.list_tools()).tools]
+            assert not (await client.call_tool(BRIGHTNESS, {"brightness": level})).is_error
+            assert (await client.read_resource("device://status")).contents
+            assert sim.wire().read("device://status")
+    assert sim.duty(4) == 1
+    assert "MemoryError" not in sim.console()
+
+
+async def test_websocket(tmp_path):
+    with simulator(tmp_path, "websocket = true\n" + PINS) as sim:
+        for mode in "auto", "legacy":
+            async with websockets.connect(f"ws://127.0.0.1:{sim.port}/mcp_server") as socket:
+                await exercise(sim, socket, mode)
+        async with websockets.connect(f"ws://127.0.0.1:{sim.port}/mcp") as socket:
+            assert await asyncio.to_thread(sim.stop) == 0
+            await socket.wait_closed()
+            assert socket.close_code == 1001
+
+
+async def test_dial_out_over_tls(tmp_path):
+    ca, context = certify(tmp_path)
+    async with endpoint(ssl=context) as (port, arrivals):
+        files = {"secrets.toml": f'dial_url = "wss://localhost:{port}/?token=abc"'}
+        files["ca.pem"] = (tmp_path / ca).read_text()
+        with simulator(tmp_path, 'dial_ca = "ca.pem"\n' + PINS, files=files) as sim:
+            await exercise(sim, await asyncio.wait_for(arrivals.get(), PATIENCE), "legacy")
