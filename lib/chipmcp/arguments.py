@@ -13,6 +13,7 @@ class Argument:
     kind: type
 
     # An instance stores only the options that it was given, which saves heap.
+    description = ""
     children: "Sequence[Argument]" = ()
     min: "Any" = None
     max: "Any" = None
@@ -26,7 +27,8 @@ class Argument:
     ) -> None:
         """Options: min, max, choices, default, complete, header."""
         self.name = name
-        self.description = description
+        if description:
+            self.description = description
         if children:
             self.children = children
         for option in options:

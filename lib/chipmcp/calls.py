@@ -4,6 +4,7 @@ import asyncio
 
 from . import overlays
 from .outbox import Outbox
+from .port import free_memory
 from .request import Peer
 
 TYPE_CHECKING = False
@@ -48,9 +49,10 @@ def start(request: "Request", handler: "Any") -> None:
     if request.peer.crowded and not request.task:
         raise overlays.failures.over_limit(request, "connections", server.limits.connections)
     # The first call needs no look at the heap, which keeps the common case quick.
-    if server.calls and not (overlays.make_room() and len(server.calls) < server.limits.calls):
-        if not (server.questions and overlays.questions.give_way(server)):
-            raise overlays.failures.over_limit(request, "calls", len(server.calls))
+    if server.calls and not server.make_room() and len(server.calls) > 2 and free_memory() < 8000:
+        raise overlays.failures.out_of_memory(request)
+    if len(server.calls) >= server.limits.calls and not overlays.relief.end_unanswered(server):
+        raise overlays.failures.over_limit(request, "calls", server.limits.calls)
     request.job = asyncio.create_task(_run(request, handler))
     server.calls.append(request)
 

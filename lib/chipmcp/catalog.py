@@ -47,6 +47,7 @@ class Entry:
 
 class Catalog:
     serial = 0
+    path = ""  # of the file that holds the listings, once the server is compact
     dotted = False  # some names have a portable spelling
 
     def __init__(self, opening: bytes) -> None:
@@ -65,7 +66,7 @@ class Catalog:
 
     def list(self, request: "Request") -> "Parts":
         request.cache_ms = request.server.cache_ms
-        special = request.server.page_size or (self.dotted and request.peer.portable)
+        special = self.path or request.server.page_size or (self.dotted and request.peer.portable)
         if special or request.params.get("cursor") is not None:
             return overlays.paging.page(request, self)
         return self.parts

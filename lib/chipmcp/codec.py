@@ -27,11 +27,12 @@ depths: "dict[bytes, int]" = {}  # of the good shapes
 def decode(data: bytes, nesting: int) -> "Any":
     """Return the value of a JSON text in UTF-8, or raise an McpError that names the cause."""
     try:
-        if len(data) < 1024:
-            skeleton = _PLAIN_STRING.sub(b'"', data)
-            shape = DIGITS.sub(b"1\\1", skeleton)
-            if depths.get(shape, 999) <= nesting and len(skeleton) < len(shape) + 60:
-                return json.loads(data)
+        if len(data) > 1400:
+            return overlays.long_text.decode(data, nesting)
+        skeleton = _PLAIN_STRING.sub(b'"', data)
+        shape = DIGITS.sub(b"1\\1", skeleton)
+        if depths.get(shape, 999) <= nesting and len(skeleton) < len(shape) + 60:
+            return json.loads(data)
         return json.loads(overlays.json_shapes.checked(data, nesting))
     except ValueError:
         raise overlays.failures.unparsable()

@@ -42,8 +42,9 @@ class Acceptor:
     async def accept(self) -> Link:
         if not self.server:
             self.server = await asyncio.start_server(
-                self._connected, sock=self.socket, ssl=self.ssl
+                self._connected, sock=self.socket, ssl=self.ssl, start_serving=False
             )
+            await self.server.start_serving()
         return await self.links.get()
 
     def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

@@ -1,5 +1,8 @@
 """JSON-RPC methods of a program's own."""
 
+import json
+
+from .codec import encode
 from .errors import McpError
 
 TYPE_CHECKING = False
@@ -13,6 +16,8 @@ def add_method(server: "Server", name: str, handler: "Handler") -> None:
     def call(request: "Request") -> "Any":
         if request.peer.read_only:
             raise McpError(-32600, "This token is read-only.")
+        if "_meta" in request.params:  # other requests share it, and a handler might edit it
+            request.params["_meta"] = json.loads(encode(request.params["_meta"]))
         value = handler(request, request.params)
         return _later(value) if hasattr(value, "send") else _result(value)
 

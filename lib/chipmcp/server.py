@@ -105,6 +105,10 @@ class Server:
     def remove_prompt(self, name: str) -> None:
         overlays.registration.remove(self, "prompts", name)
 
+    def compact(self, path: str) -> None:
+        """Free heap by moving the listings so far into a file. Call it once, after registering."""
+        overlays.compaction.compact(self, path)
+
     def on_startup(self, hook: "Handler") -> "Handler":
         """Run a function before the first transport starts."""
         self.startup += (hook,)
@@ -134,6 +138,14 @@ class Server:
             if uri in topics:
                 topics[uri] = self.news = True
 
+    def make_room(self) -> bool:
+        """Call before holding more for a client. False if memory is tight."""
+        if overlays.make_room():
+            return True
+        if self.calls or self.tasks or self.sessions:
+            overlays.relief.relieve(self)
+        return False
+
     def remind(self, name: str, seconds: int) -> None:
         """Have an overlay's expire() called by then. That returns the times of its next calls."""
         self.reminders[name] = min(seconds, self.reminders.get(name, seconds))
@@ -141,8 +153,9 @@ class Server:
     async def __aenter__(self) -> "Server":
         """A transport serves inside `async with server`, which runs the hooks and the chores."""
         self.transports += 1
+        first = self.transports == 1
         try:
-            if self.transports == 1:
+            if first:
                 self.started = False
                 self.jobs["chores"] = asyncio.create_task(self._keep_house())
                 overlays.release()  # what set-up needed
@@ -152,8 +165,12 @@ class Server:
                     await completed(hook())
                 self.started = True
             while not self.started:  # another transport is running the hooks
+                if not self.jobs:
+                    raise RuntimeError("a startup hook failed")
                 await asyncio.sleep(0.01)
         except BaseException:
+            if first:
+                self.jobs.pop("chores").cancel()
             await self.__aexit__()
             raise
         return self
@@ -162,9 +179,13 @@ class Server:
         self.transports -= 1
         if self.transports:
             return
-        for job in list(self.jobs.values()) + [call.job for call in self.calls]:
+        jobs = list(self.jobs.values()) + [call.job for call in self.calls]
+        for job in jobs:
             job.cancel()
-        await asyncio.sleep(0)  # lets the cancelled handlers run their `finally`
+        for _ in range(100):  # up to a second for the cancelled handlers to run their `finally`
+            await asyncio.sleep(0.01)
+            if all(job.done() for job in jobs):
+                break
         self.jobs, self.calls, self.tasks, self.sessions = {}, [], [], {}
         for hook in self.shutdown:
             try:

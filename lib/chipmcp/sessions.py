@@ -36,6 +36,12 @@ class Session:
     def __init__(self, key: str = "") -> None:
         self.key = key or new_key()
 
+    def outboxes(self) -> "list[Outbox]":
+        return ([self.stream] if self.stream else []) + self.resumable
+
+    def in_use(self) -> bool:
+        return bool(self.meta) or any(outbox.reader for outbox in self.outboxes())
+
     def notify(self, method: str, params: "Json") -> None:
         if self.stream:
             self.stream.put(

@@ -22,7 +22,7 @@ class Tool(Entry):
     mirrored: "Sequence[tuple[bytes, tuple[str, ...]]]" = ()  # headers, and their arguments' paths
 
     def succeed(self, request: "Request", value: "Any") -> "Message":
-        if type(value) is str and not self.output:
+        if type(value) is str and len(value) < 400 and not self.output:
             result = b"".join((b'"content":[{"type":"text","text":', encode(value), b"}]"))
         else:
             result = overlays.results.of_value(request, self, value)

@@ -15,21 +15,30 @@ HOST_ONLY = ("cpython.py", "hints.pyi")
 
 def compile_file(source: Path, name: str) -> bytes:
     """Return the .mpy for one file. `name` is what tracebacks call it."""
-    key = hashlib.sha256(name.encode() + b"\0" + source.read_bytes()).hexdigest()
+    return compile_source(source.read_bytes(), name)
+
+
+def compile_source(code: bytes, name: str, lines: bool = True) -> bytes:
+    """Without line numbers, bytecode takes a tenth less heap."""
+    level = "-O0" if lines else "-O3"
+    key = hashlib.sha256(f"{level} {name}\0".encode() + code).hexdigest()
     cached = CACHE / f"mpy-{MICROPYTHON_VERSION}" / f"{key}.mpy"
     if not cached.exists():
         cached.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cached.parent) as folder:
-            output = Path(folder, "out.mpy")
-            compiler = mpy_cross.run("-s", name, "-o", output, source, stderr=subprocess.PIPE)
+            source, output = Path(folder, "in.py"), Path(folder, "out.mpy")
+            source.write_bytes(code)
+            options = (level, "-s", name, "-o", output, source)
+            compiler = mpy_cross.run(*options, stderr=subprocess.PIPE)
             complaint = compiler.communicate()[1].decode().splitlines()
             if compiler.returncode:
-                raise UserError(": ".join(line.strip() for line in complaint[-2:]))
+                reason = ": ".join(line.strip() for line in complaint[-2:])
+                raise UserError(reason.replace(str(source), name))
             output.replace(cached)
     return cached.read_bytes()
 
 
-def compile_package(package: Path) -> dict[str, bytes]:
+def compile_package(package: Path, lines: bool = True) -> dict[str, bytes]:
     """Return a package's files by path from its parent: Python as .mpy, the rest as they are."""
     files = {}
     for source in sorted(package.rglob("*")):
@@ -40,7 +49,7 @@ def compile_package(package: Path) -> dict[str, bytes]:
             # Tracebacks then use the module's name, which is in the heap anyway.
             path = name.removesuffix(".py")
             module = path.removesuffix("/__init__").replace("/", ".")
-            files[path + ".mpy"] = compile_file(source, module)
+            files[path + ".mpy"] = compile_source(source.read_bytes(), module, lines)
         else:
             files[name] = source.read_bytes()
     return files

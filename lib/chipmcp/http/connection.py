@@ -32,6 +32,7 @@ class Connection:
     def __init__(self, listener: "Listener", link: "Link") -> None:
         self.listener = listener
         self.link = link
+        self.longest = listener.server.limits.body
         self.since = ticks_ms()
         self.task = asyncio.create_task(self._run())
         listener.connections.append(self)
@@ -58,52 +59,64 @@ class Connection:
             self.drop()
 
     async def _serve(self) -> None:
-        link, limit = self.link, self.listener.server.limits.body
-        head: "Any" = None
+        """This frame lasts, and keeps whatever passes through it, so requests stay out of it."""
+        link = self.link
         while True:
-            data = self.data or await link.receive(head is None)
+            self.data = self.data or await link.receive(not self.head)
             if self.writer:
-                if not (data or self.writer.outlives_input()):
+                if not (self.data or self.writer.outlives_input()):
                     return
-                self.trusted = bool(data)  # one that may well be gone is the first to give way
+                self.trusted = bool(self.data)  # one that may be gone is the first to give way
                 while self.writer:
                     await asyncio.sleep(0.01)
-            if not data:
+            if not self.data:
                 return
             self.since = ticks_ms()
-            start = head and head.match(data)
-            if not start:
-                head = None  # so that its memory is free for the next
-                head, data, start = await self._read_head(data)
-            length = head.length
-            if length is not None and start + length <= len(data) and length <= limit:
-                self.data, data = data[start + length :], data[start : start + length]
-            else:
-                data = await self._read_body(head, data[start:])
-            data = respond(self, head, data)
-            if type(data) is not bytes:
-                if data:
-                    await data
-            elif not link.write(data):
-                await self._drain()
-            data = None
-            if head.closing and not self.writer:
+            if unfinished := self._answer():
+                await unfinished
+                unfinished = None
+            if self.head.closing and not self.writer:
                 return
 
-    async def _read_head(self, data: bytes) -> "tuple[Head, bytes, int]":
+    def _answer(self, start: int = 0, body: "bytes | None" = None) -> "Any":
+        """Answer the next request as far as that needs no waiting. Return what is left to await."""
+        data, head = self.data, self.head
+        if body is None:
+            start = start or (head and head.match(data))
+            if not start:
+                return self._read_head()
+            length = head.length
+            if length is None or start + length > len(data) or length > self.longest:
+                return self._answer_when_read(start)
+            self.data, body = data[start + length :], data[start : start + length]
+        response = respond(self, head, body)
+        if type(response) is bytes:
+            return None if self.link.write(response) else self._drain()
+        return response
+
+    async def _answer_when_read(self, start: int) -> None:
+        self.data = self.data[start:]
+        if unfinished := self._answer(0, await self._read_body(self.head, self.data)):
+            await unfinished
+
+    async def _read_head(self) -> None:
         listener, searched = self.listener, 0
         self.head, self.receiving = None, True
-        while (end := overlays.http_head.find_end(data, searched, listener.server.limits.head)) < 0:
-            searched = max(0, len(data) - 3)
+        limit = listener.server.limits.head
+        while (end := overlays.http_head.find_end(self.data, searched, limit)) < 0:
+            searched = max(0, len(self.data) - 3)
             if searched > BLOCK:  # only the newest long head is kept, so strangers cannot fill RAM
                 other, listener.long_head = listener.long_head, self
                 if other and other is not self and other.receiving and not other.head:
                     other.drop()
-            data += await self._receive()
+            self.data += await self._receive()
         self.receiving = False
-        head = self.head = overlays.http_head.parse(data[:end])
-        overlays.http_admission.admit(self, head)
-        return head, data, end + 4
+        self.head = overlays.http_head.parse(self.data[:end])
+        overlays.http_admission.admit(self, self.head)
+        if unfinished := self._answer(end + 4):
+            await unfinished
+        if overlays.tight:
+            self.head.trim()
 
     async def _read_body(self, head: "Head", data: bytes) -> bytes:
         limits = self.listener.server.limits
@@ -189,4 +202,4 @@ class Connection:
                     self.writer.cancel()
             finally:
                 self.link.close()
-                self.head = None
+                self.head, self.data = None, b""

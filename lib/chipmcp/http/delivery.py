@@ -75,7 +75,8 @@ class Delivery:
         await connection.send_block(b"", last=True)
 
     async def _open(self, event: bytes) -> None:
-        self.streaming = True
+        self.streaming, self.head.text = True, b""  # a stream is long, so its head is not kept
+        self.head.trim()
         await self.connection.send_block(event, self.head.response(OK, None, _EVENT_STREAM))
 
     async def _send_event(self, message: "Message") -> None:
@@ -91,7 +92,12 @@ class Delivery:
 
     def outlives_input(self) -> bool:
         """Whether to go on when the client stops sending. It may only have half closed."""
-        return not self.streaming and self.head.version != VERSION
+        if self.streaming or self.head.version == VERSION:
+            return False
+        calls = self.server.calls
+        return not any(
+            call.outbox is self.outbox and call.method == "tasks/result" for call in calls
+        )
 
     def cancel(self) -> None:
         if self.task is not asyncio.current_task():

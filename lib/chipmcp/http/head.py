@@ -36,11 +36,14 @@ class Head(Peer):
             return 0
         if not self.before:  # only now, as many connections carry one request
             text, field = self.text + b"\r\n\r\n", b"\ncontent-length: %d\r" % self.length
-            at = text.lower().find(field)
-            if at < 0 or b"," in self.headers[b"content-length"]:
+            lower = text.lower()
+            at = lower.find(field)
+            if at < 0 or lower.count(b"\ncontent-length") > 1:
+                self.text = b""
                 return 0
             self.text = self.before = text[: at + 17]
             self.after = text[at + len(field) - 1 :]
+            self.trim()
         start = len(self.before)
         end = data.find(b"\r", start, start + 7)
         if end > 0 and data.startswith(self.before) and data.startswith(self.after, end):
@@ -49,6 +52,12 @@ class Head(Peer):
                 self.length = int(digits)
                 return end + len(self.after)
         return 0
+
+    def trim(self) -> None:
+        """Let go of the headers that only admission needed."""
+        for name in list(self.headers):
+            if not (self.version and name.startswith(b"mcp-")) or name.endswith(b"session-id"):
+                del self.headers[name]
 
     def close_after(self) -> None:
         if not self.closing:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ..hints import Any
     from . import (  # noqa: F401
         batch,
+        compaction,
         completion,
         conversion,
         envelope,
@@ -33,12 +34,16 @@ if TYPE_CHECKING:
         json_shapes,
         json_values,
         listen,
+        long_text,
         mirroring,
+        mishaps,
         paging,
         prompts,
         questions,
+        quoting,
         raw_schema,
         registration,
+        relief,
         reports,
         resources,
         results,
@@ -51,7 +56,8 @@ if TYPE_CHECKING:
 
 _FLOOR = 12_000  # bytes that requests need
 
-_loaded: "list[tuple[str, str]]" = []
+_loaded: "list[str]" = []
+tight = False  # as make_room() last found
 
 
 def load(package: str, name: str) -> "Any":
@@ -59,15 +65,17 @@ def load(package: str, name: str) -> "Any":
     if name.startswith("__"):
         raise AttributeError(name)
     make_room()
+    path = package + "." + name
     try:
-        module = import_packed(package + "." + name, 4096)
+        import_packed(path, 4096)
     except MemoryError:
         release()
-        module = import_packed(package + "." + name)
-    _loaded.append((package, name))
+        import_packed(path)
+    if path not in _loaded:  # an interrupt may have loaded it meanwhile
+        _loaded.append(path)
     if free_memory() < _FLOOR:
         asyncio.create_task(_release_soon())
-    return module
+    return sys.modules[path]
 
 
 async def _release_soon() -> None:
@@ -75,15 +83,20 @@ async def _release_soon() -> None:
 
 
 def make_room() -> bool:
-    """Call before taking memory for a while. False if too little is left for other requests."""
+    """Call before taking memory for a while. False if it is tight: let go of what can be spared."""
+    global tight
+    if free_memory() < 40_000:
+        gc.collect()
+    tight = free_memory() + 2000 * len(_loaded) < 28_000
     release(40_000, 10)  # generous, since on a chip sockets draw on the same free memory
-    release(_FLOOR + 6000)
+    release(_FLOOR + 8000)
     while True:
         try:
             bytearray(4200)  # free memory in crumbs is of no use
-            return free_memory() >= 10_000
+            return not tight
         except MemoryError:
             if not _loaded:
+                tight = True
                 return False
             _drop()
 
@@ -97,9 +110,9 @@ def release(wanted: int = 1 << 29, spared: int = 0) -> None:
 
 
 def _drop() -> None:
-    package, name = _loaded.pop(0)
-    delattr(sys.modules[package], name)
-    del sys.modules[package + "." + name]
+    package, _, name = _loaded[0].rpartition(".")
+    sys.modules[package].__dict__.pop(name, None)
+    sys.modules.pop(_loaded.pop(0), None)
 
 
 def __getattr__(name: str) -> "Any":

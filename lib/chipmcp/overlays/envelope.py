@@ -59,6 +59,10 @@ def handle(server: "Server", peer: "Peer", data: bytes) -> "Any":
         message = decode(data, server.limits.nesting)
         if type(message) is list:
             return overlays.batch.run(server, peer, message)
+    except MemoryError:
+        error = overlays.failures.invalid_request("too large for the free memory")
+        request_id = overlays.mishaps.id_in(data[:128], (b'"method"', b'"params"'))
+        return overlays.failures.reply(peer, request_id, error)
     except Exception as error:
         return overlays.failures.reply(peer, None, error)
     return act(server, peer, peer.outbox, message)

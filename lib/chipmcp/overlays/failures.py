@@ -48,10 +48,17 @@ def lacking(name: str, required: "Json") -> McpError:
 
 
 def over_limit(request: "Request", name: str, value: int) -> McpError:
-    message = "The limit on %s (%d) is reached. Try again later." % (name, value)
+    return _turned_away(request, name, "The limit on %s (%d) is reached." % (name, value))
+
+
+def out_of_memory(request: "Request") -> McpError:
+    return _turned_away(request, "memory", "There is not enough free memory.")
+
+
+def _turned_away(request: "Request", name: str, message: str) -> McpError:
     if request.server.observers:
         overlays.results.report_unfinished(request, message)
-    return McpError(-32603, message, {"limit": name})
+    return McpError(-32603, message + " Try again later.", {"limit": name})
 
 
 def describe(error: Exception, what: str = "argument") -> str:

@@ -51,6 +51,8 @@ def admit(connection: "Connection", head: "Head") -> None:
     sse_only = head.session and path == listener.paths[2]
     if verb != b"POST" or sse_only or headers.get(b"mcp-method") == b"subscriptions/listen":
         head.plain = False
+    if overlays.tight and not listener.server.make_room() and len(listener.connections) > 4:
+        listener.shed(True)
     if not connection.trusted and len(listener.connections) > listener.server.limits.connections:
         _make_room(listener, head)
     connection.trusted = True

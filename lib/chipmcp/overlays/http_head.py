@@ -24,6 +24,8 @@ def find_end(data: bytes, searched: int, limit: int) -> int:
 
 def parse(text: bytes) -> Head:
     """`text` runs up to the blank line."""
+    if len(text) > 512 and text.count(b"\n") > 100:
+        raise HttpError(b"431 Request Header Fields Too Large", "More than 100 header lines")
     lines = text.splitlines()
     if sum(map(len, lines)) + 2 * len(lines) != len(text) + 2 or b"\0" in text:
         raise _bad("Stray CR, LF or NUL")

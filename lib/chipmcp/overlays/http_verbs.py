@@ -97,7 +97,7 @@ def _open_stream(connection: "Connection", head: "Head") -> None:
         raise overlays.http_refusal.not_allowed("POST, or GET with Accept: text/event-stream")
     session = head.session or Session()
     last = head.headers.get(b"last-event-id", b"").split(b"-") + [b""]
-    named = [outbox for outbox in overlays.sessions.outboxes(session) if outbox.name == last[0]]
+    named = [outbox for outbox in session.outboxes() if outbox.name == last[0]]
     if last[0].startswith(b"call") and not named:
         raise overlays.http_refusal.bad_request("That stream can no longer be resumed")
     outbox = named[0] if named else session.stream or Outbox(listener.server.limits, True)

@@ -9,14 +9,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..hints import Any
 
-_ESCAPE = re.compile(rb'\\["\\/bfnrt]|\\uHHHH'.replace(b"H", b"[0-9a-fA-F]"))
+_ESCAPE = rb'\\["\\/bfnrt]|\\uHHHH'.replace(b"H", b"[0-9a-fA-F]")
 _ANY_STRING = re.compile(b'"[^\x01-\x1f\\\\]*?"')
 # What MicroPython's own check of UTF-8 lets through: overlong forms, surrogates, and too high.
-_LAX_UTF8 = re.compile(
-    b"[\xc0\xc1\xf5-\xff]|\xe0[\x80-\x9f]|\xed[\xa0-\xbf]|\xf0[\x80-\x8f]|\xf4[\x90-\xbf]"
-)
+_LAX_UTF8 = b"[\xc0\xc1\xf5-\xff]|\xe0[\x80-\x9f]|\xed[\xa0-\xbf]|\xf0[\x80-\x8f]|\xf4[\x90-\xbf]"
 _SCALAR = re.compile(rb"true|false|null|-?[01](\.0*1|\.0+)?([eE][-+]?(0*1|0+))?")
-_SURROGATES = re.compile(rb"\\u([dD][89abAB]..)\\u([dD][c-fC-F]..)|\\u[dD][89a-fA-F]..")
+_SURROGATES = rb"\\u([dD][89abAB]..)\\u([dD][c-fC-F]..)|\\u[dD][89a-fA-F].."
 _MAX_DIGITS = 64
 
 
@@ -25,10 +23,11 @@ def checked(data: bytes, nesting: int) -> bytes:
     escaped = b"\\" in data
     if max(data) > 0x7F:
         check_utf8(data)
-    skeleton = _ANY_STRING.sub(b'"', _ESCAPE.sub(b"_", data) if escaped else data)
+    skeleton = _ANY_STRING.sub(b'"', re.sub(_ESCAPE, b"_", data) if escaped else data)
     if len(skeleton) >= _MAX_DIGITS and b"0" * _MAX_DIGITS in re.sub(rb"\d", b"0", skeleton):
         raise overlays.failures.invalid_request("a number of %d digits or more" % _MAX_DIGITS)
-    shape = DIGITS.sub(b"1\\1", skeleton + b" ")[:-1]
+    shape = DIGITS.sub(b"1\\1", skeleton if skeleton[-1:] == b"}" else skeleton + b" ")
+    del skeleton  # it can be as large as the message
     depth = depths.get(shape) or _reduce(shape, nesting)
     if depth > nesting:
         raise overlays.failures.invalid_request("deeper than the limit on nesting (%d)" % nesting)
@@ -38,13 +37,13 @@ def checked(data: bytes, nesting: int) -> bytes:
         depths[shape] = depth
     if escaped and b"\\u" in data:
         # An escaped backslash is spelt out, so that a `u` after it starts no escape.
-        return _SURROGATES.sub(_join_surrogates, data.replace(b"\\\\", rb"\u005c"))
+        return re.sub(_SURROGATES, _join_surrogates, data.replace(b"\\\\", rb"\u005c"))
     return data
 
 
 def check_utf8(data: bytes) -> None:
     """With the check that decoding makes, this is as strict as CPython."""
-    if _LAX_UTF8.search(data):
+    if re.search(_LAX_UTF8, data):
         raise ValueError
 
 

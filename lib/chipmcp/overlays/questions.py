@@ -9,7 +9,7 @@ import asyncio
 
 from .. import overlays
 from ..arguments import members
-from ..calls import cancel, outbox_of, release, shed
+from ..calls import outbox_of, release, shed
 from ..codec import encode
 from ..context import Question
 from ..errors import Invalid, ToolError
@@ -209,17 +209,6 @@ def answer(server: "Server", peer: "Peer", response: "Json") -> None:
                 question,
                 ToolError("The client refused: " + encode(response["error"]).decode()[:200]),
             )
-
-
-def give_way(server: "Server") -> bool:
-    """End the call whose client has kept it waiting longest, to make room for a new one."""
-    for question in server.questions:
-        request = question.request
-        if request in server.calls and not (request.task or question.on_answer):
-            release(request, ToolError("Too many calls wait for an answer (the limit on calls)."))
-            cancel(request)
-            return True
-    return False
 
 
 def expire(server: "Server") -> "list[int]":

@@ -150,7 +150,8 @@ def remove(server: "Server", kind: str, name: str) -> None:
     entry = catalog.by_name[name]
     parts: "Any" = catalog.parts[:]
     del parts[catalog.entries.index(entry) + 1]
-    parts[1] = parts[1].lstrip(b",")
+    if type(parts[1]) is bytes:
+        parts[1] = parts[1].lstrip(b",")
     catalog.parts = parts
     catalog.entries.remove(entry)
     catalog.by_name = {key: other for key, other in catalog.by_name.items() if other is not entry}

@@ -41,12 +41,7 @@ def succeed(request: "Request", entry: "Entry", value: "Any") -> "Message":
         raise _not_found(request)
     if isinstance(value, (dict, list, tuple, int, float, bool)):
         value, mime_type = encode(value).decode(), mime_type or "application/json"
-    if type(value) is str and len(value) < 4096:
-        written = encode(uri), encode(mime_type or "text/plain"), encode(value)
-        return b'"contents":[{"uri":%s,"mimeType":%s,"text":%s}]' % written
-    from ..content import resource_contents
-
-    return [b'"contents":['] + resource_contents(uri, value, mime_type) + [b"]"]
+    return [b'"contents":['] + overlays.quoting.resource_contents(uri, value, mime_type) + [b"]"]
 
 
 def fail(request: "Request", entry: "Entry", error: Exception) -> None:

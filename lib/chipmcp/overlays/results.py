@@ -20,6 +20,8 @@ def of_value(request: "Request", tool: "Tool", value: "Any") -> "Message":
             _check_output(tool.output, value)
         if value is None:
             return b'"content":[]'
+        if type(value) is str:
+            return [_TEXT, overlays.quoting.Quoted(value), b"}]"]
         items = value if isinstance(value, (list, tuple)) else (value,)
         for item in items:
             if hasattr(item, "as_result"):  # a content object, so that module is loaded
@@ -30,10 +32,11 @@ def of_value(request: "Request", tool: "Tool", value: "Any") -> "Message":
     except TypeError as error:
         raise ToolError("The result cannot be sent as JSON, because of a value of type %s." % error)
     structured = [b',"structuredContent":', written] if isinstance(value, dict) else []
+    if len(written) > 400:
+        return [_TEXT, overlays.quoting.Quoted(written.decode()), b"}]"] + structured
     # JSON text holds no control characters, so two replacements quote it.
     text = written.replace(b"\\", b"\\\\").replace(b'"', b'\\"')
-    parts = [_TEXT, b'"', text, b'"}]'] + structured
-    return b"".join(parts) if len(text) < 512 else parts  # pyright: ignore[reportReturnType]
+    return b"".join([_TEXT, b'"', text, b'"}]'] + structured)
 
 
 def _check_output(output: "Any", value: "Any") -> None:

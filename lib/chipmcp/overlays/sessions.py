@@ -7,7 +7,6 @@ from ..sessions import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..outbox import Outbox
     from ..request import Request
     from ..server import Server
 
@@ -30,25 +29,15 @@ def kept(request: "Request") -> "Session | None":
 
 
 def keep(server: "Server", session: Session) -> Session:
-    """Return the session's lasting record. Past the limit, the stalest idle one gives way."""
+    """Return the session's lasting record. Past the limit, the stalest idle ones give way."""
     session = server.sessions.setdefault(session.key, session)
     session.since = ticks_ms()
-    idle = [each for each in server.sessions.values() if not (each is session or _in_use(each))]
-    if not overlays.make_room():  # what is kept for replay goes before anything else
-        for each in idle:
-            each.resumable = []
-    if len(idle) >= server.limits.sessions:
-        del server.sessions[max(idle, key=lambda each: (not each.topics, elapsed(each.since))).key]
+    server.make_room()
+    if len(server.sessions) > server.limits.sessions:
+        overlays.relief.forget_idle(server, server.limits.sessions - 1, session)
+    server.sessions[session.key] = session
     server.remind("sessions", min(server.limits.replay_seconds, server.limits.session_seconds))
     return session
-
-
-def outboxes(session: Session) -> "list[Outbox]":
-    return ([session.stream] if session.stream else []) + session.resumable
-
-
-def _in_use(session: Session) -> bool:
-    return bool(session.meta) or any(outbox.reader for outbox in outboxes(session))
 
 
 def calls_of(server: "Server", session: Session) -> "list[Request]":
@@ -73,13 +62,13 @@ def expire(server: "Server") -> "list[int]":
     for session in [each for each in server.sessions.values() if not each.meta]:
         fresh = [
             outbox
-            for outbox in outboxes(session)
+            for outbox in session.outboxes()
             if outbox.reader or elapsed(outbox.since) < limits.replay_seconds * 1000
         ]
         session.resumable = [outbox for outbox in fresh if not outbox.standing]
         if session.stream not in fresh:
             session.stream = None
-        if _in_use(session):
+        if session.in_use():
             session.since = ticks_ms()
         stale = elapsed(session.since) > limits.session_seconds * 1000
         if stale or not (fresh or session.topics or session.altered):

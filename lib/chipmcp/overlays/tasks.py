@@ -61,6 +61,7 @@ def _declared(request: "Request", required: bool) -> bool:
 
 def _create(request: "Request", ttl: "Any") -> "Task":
     server = request.server
+    server.make_room()
     if len(server.tasks) >= server.limits.tasks:
         ended = [task for task in server.tasks if not task.request]
         if not ended:
@@ -143,6 +144,7 @@ def finish(server: "Server", task: "Task", outcome: "Any") -> None:
         )
     finally:
         task.request = None
+        del task.changed
 
 
 def _visible(request: "Request") -> "list[Task]":

@@ -1,0 +1,43 @@
+"""When memory is tight, the server lets go of what absent clients have left behind."""
+
+from ..calls import cancel, release
+from ..errors import ToolError
+from ..port import elapsed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..request import Request
+    from ..server import Server
+    from ..sessions import Session
+
+
+def relieve(server: "Server") -> None:
+    server.tasks = [task for task in server.tasks if task.request or not task.collected]
+    while len(server.questions) > 1 and end_unanswered(server, server.questions[-1].request):
+        pass
+    for question in [each for each in server.questions if each.on_answer][:-1]:
+        server.questions.remove(question)
+    for session in forget_idle(server, 2):
+        session.resumable = []
+
+
+def end_unanswered(server: "Server", spared: "Request | None" = None) -> bool:
+    """End the call whose client has kept it waiting longest for an answer, if there is one."""
+    for question in server.questions:
+        request = question.request
+        if request in server.calls and not (
+            request is spared or request.task or question.on_answer
+        ):
+            release(request, ToolError("Too many calls wait for an answer (the limit on calls)."))
+            cancel(request)
+            return True
+    return False
+
+
+def forget_idle(server: "Server", kept: int, spared: "Session | None" = None) -> "list[Session]":
+    """Forget the stalest sessions with no open stream, until `kept` are left. Return those."""
+    idle = [each for each in server.sessions.values() if not (each is spared or each.in_use())]
+    idle.sort(key=lambda each: (bool(each.topics), -elapsed(each.since)))
+    while len(idle) > kept:
+        del server.sessions[idle.pop(0).key]
+    return idle
