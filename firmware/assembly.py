@@ -86,7 +86,8 @@ async def _load_app(server: Server) -> None:
         if hasattr(pending, "send"):
             await pending
     except (Exception, SystemExit) as error:
-        sys.modules.pop("app", None)  # it may be what filled the heap
+        if "app" in sys.modules:
+            sys.modules["app"].__dict__.clear()  # it may be what filled the heap
         raise _failed("app.py", error)
 
 

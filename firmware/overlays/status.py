@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def read(by_part: bool = False) -> "dict[str, Any]":
-    report = system.state.copy()
+    report: "Any" = system.state.copy()
     if report:
         report["rgb"] = dict(zip(("red", "green", "blue"), report["rgb"]))
         if by_part:
