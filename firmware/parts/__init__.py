@@ -115,8 +115,8 @@ def _differs(old: "Any", new: "Any", threshold: float) -> bool:
             if _differs(old.get(key), new[key], threshold):
                 return True
         return False
-    if type(old) in (int, float) and type(new) in (int, float):
-        return old != new and abs(old - new) * 1.001 >= threshold  # 0.3 - 0.2 is under 0.1
+    if isinstance(old, (int, float)) and isinstance(new, (int, float)) and threshold:
+        return abs(old - new) * 1.001 >= threshold  # 0.3 - 0.2 is under 0.1
     return old != new
 
 

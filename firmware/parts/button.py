@@ -11,7 +11,7 @@ _ON_COMPUTER = const(False)
 
 
 def connect(update: "Any", pin: int, pull: str, active_low: bool, debounce: int) -> None:
-    line = Pin(pin, Pin.IN, {"up": Pin.PULL_UP, "down": Pin.PULL_DOWN}.get(pull))
+    line = Pin(pin, Pin.IN, {"up": Pin.PULL_UP, "down": Pin.PULL_DOWN, "none": 0}[pull])
     timer = Timer(-1)
     pressed, presses = True, 0  # held at boot is not a press
 

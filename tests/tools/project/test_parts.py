@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -106,7 +108,7 @@ def test_letter_case_and_spaces_change_nothing(load):
 
 def test_a_description_stays_text(load):
     (pump,) = load(PUMP + "description = '{id} %s \"x\"'\nconfirm = true")
-    assert pump["traits"]["question"] == 'Switch on pump? {id} %s "x"'
+    assert json.loads(pump["traits"])["question"] == 'Switch on pump? {id} %s "x"'
 
 
 @settings(derandomize=True)

@@ -1,11 +1,17 @@
 """The `part` that a type's `describe` gets. It writes the tools' texts, so the board need not."""
 
+import json
 from typing import Any
 
 from chipmcp_tools.project.parts.settings import Settings
 from chipmcp_tools.project.pins import Pins
 
 LONGEST_HOURS = 72  # well inside what the chip's ticks can time
+
+
+def _packed(value: Any) -> str:
+    """As text, which takes a third of the heap until the board's set-up comes to it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 class Description(Settings):
@@ -86,13 +92,14 @@ class Description(Settings):
         self._traits |= {key: self.settings.pop(key) for key in keys}
 
     def config(self, rivals: list[str]) -> dict[str, Any]:
+        """What firmware/parts/_setup.py reads."""
         traits = self._traits | {"id": self.id, "rivals": rivals}
         config = {
             "id": self.id,
             "type": self.type,
             "pin": self.settings.get("pin", self.settings.get("sda")),  # the simulator's handle
             "settings": self.settings,
-            "traits": {name: value for name, value in traits.items() if value},
+            "traits": _packed({name: value for name, value in traits.items() if value}),
             "read": self._tool("read", self._text(self._reads), [], read_only=True),
         }
         if self._does:
@@ -100,9 +107,8 @@ class Description(Settings):
             config["output"] = self._tool("set", text, self._arguments, context=True, **self._hints)
         return config
 
-    def _tool(self, verb: str, text: str, arguments: list[Any], **options: bool) -> dict[str, Any]:
-        named = {"name": f"{self.id}_{verb}", **options}
-        return {"description": text, "arguments": arguments, "options": named}
+    def _tool(self, verb: str, text: str, arguments: list[Any], **options: bool) -> str:
+        return _packed([text, arguments, {"name": f"{self.id}_{verb}", **options}])
 
     def _text(self, sentence: str) -> str:
         purpose = self._purpose
