@@ -40,13 +40,6 @@ def impatient():
 
 
 @pytest.fixture
-def session(served):
-    wire = client(served, "session", **ASKABLE)
-    yield wire
-    wire.http("DELETE")
-
-
-@pytest.fixture
 def modern(served):
     return client(served, "modern", **ASKABLE)
 

@@ -18,10 +18,8 @@ def served(request):
 
 
 @pytest.fixture
-def wire(served):
-    wire = client(served, "session")
-    yield wire
-    wire.http("DELETE")
+def wire(session):
+    return session
 
 
 def touch(served, **what):
@@ -174,7 +172,7 @@ def test_what_an_absent_client_left_is_forgotten_in_time_but_its_id_stays_good()
         wire.result("resources/subscribe", uri="x://text")
         stream.close()
         touch(served, list="tools")
-        time.sleep(5)
+        time.sleep(6)  # polling would keep the session alive
         stream = wire.stream(priming["id"])
         touch(served, uris=["x://text"])
         time.sleep(0.2)

@@ -27,13 +27,6 @@ def served(request):
 
 
 @pytest.fixture
-def session(served):
-    wire = client(served, "session", **ASKABLE)
-    yield wire
-    wire.http("DELETE")
-
-
-@pytest.fixture
 def modern(served):
     return client(served, "modern", **TASKS, **ASKABLE)
 

@@ -4,10 +4,10 @@ import asyncio
 import ssl
 import sys
 
-from chipmcp import Server, Str
+from chipmcp import Limits, Server, Str
 from chipmcp.http import serve
 
-server = Server("secure", "1")
+server = Server("secure", "1", limits=Limits(request_seconds=3))
 
 
 @server.tool("Echo.", Str("text"))
