@@ -30,9 +30,10 @@ class Task:
     collected = False
 
     async def result(self, waiter: "Request") -> "Any":
+        sent: "list[str]" = []
         while self.request:
             if waiter.server.questions and waiter.peer.streams:
-                overlays.questions.send(self.request, waiter.outbox)
+                overlays.questions.send(self.request, waiter.outbox, sent)
             await self.changed.wait()
         return overlays.tasks.result_of(waiter, self)
 
@@ -68,6 +69,9 @@ async def _run(request: "Request", handler: "Any") -> None:
 
 
 def cancel(request: "Request") -> None:
+    for question in request.server.questions:
+        if question.request is request and question.outbox:
+            overlays.questions.withdraw(question)
     if request in request.server.calls and request.job is not asyncio.current_task():
         request.job.cancel()
     _finish(request, None)  # here, since a job that is cancelled before it begins runs no code
@@ -106,7 +110,7 @@ def hang_up(server: "Server", outbox: Outbox) -> None:
     for request in list(server.calls):
         if request.outbox is not outbox:
             continue
-        if request.modern or request.method == "tasks/result":
+        if request.modern or (request.method == "tasks/result" and not outbox.name):
             cancel(request)
         else:  # before 2026-07-28 a broken stream cancels no work: the client may resume it
             shed(request)

@@ -22,7 +22,7 @@ class Question:
     settled: asyncio.Event
     outcome: "Any" = None  # the checked answer, or the error to raise
     on_answer: "Handler | None" = None  # set when no handler waits
-    sent = False
+    outbox: "Any" = None  # that it was sent on
 
 
 class Context(Request):

@@ -52,7 +52,9 @@ def open_request(data: bytes, nesting: int) -> "tuple[int, str, Any] | None":
         else:
             params = {} if text == b"{}" else decode(text, nesting - 1)
         if meta is not None:
-            params.setdefault("_meta", meta)
+            if "_meta" in params:
+                return None
+            params["_meta"] = meta
         return (
             None
             if params is None

@@ -10,14 +10,16 @@ from pathlib import Path
 
 from chipmcp_tools import bytecode
 
-ROOTS = ("", ".http", ".http.delivery", ".http.pages", ".context", ".sessions")
+ROOTS = ("", ".dispatcher", ".calls", ".context", ".sessions")
+HTTP_ROOTS = (".http", ".http.delivery", ".http.pages")
 
 
-def link_library(library: Path) -> dict[str, bytes]:
+def link_library(library: Path, http: bool) -> dict[str, bytes]:
     """Like bytecode.compile_package, without line numbers, and with the resident modules joined."""
     linker = _Linker(library)
-    for root in ROOTS:
+    for root in ROOTS + HTTP_ROOTS * http:
         linker.include(library.name + root)
+    linker.aliases |= {"http"} if http else set()
     files = bytecode.compile_package(library, lines=False)
     for module in linker.modules:
         del files[linker.path(module).relative_to(library.parent).with_suffix(".mpy").as_posix()]
@@ -31,7 +33,7 @@ class _Linker:
         self.modules: list[str] = []
         self.body: list[ast.stmt] = []
         self.owners: dict[str, str] = {}
-        self.aliases = {"http"}  # modules that are also used by name
+        self.aliases = {"calls"}  # modules that are also used by name
 
     def path(self, module: str) -> Path:
         base = self.library.parent.joinpath(*module.split("."))
@@ -83,7 +85,7 @@ class _Linker:
             "import sys",
             "TYPE_CHECKING = False",
             " = ".join([*sorted(self.aliases), "sys.modules[__name__]"]),
-            *(f"sys.modules[{module!r}] = http" for module in self.modules[1:]),
+            *(f"sys.modules[{module!r}] = calls" for module in self.modules[1:]),
         ]
         return "\n".join(opening + [ast.unparse(statement) for statement in self.body])
 

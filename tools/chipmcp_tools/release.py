@@ -34,7 +34,8 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     """The files of one release, by path from its folder."""
     app = compile_app(project)
     unused = _unused(config, secrets, b"".join(app.values()))
-    ours = link_library(sources.LIBRARY) | _firmware()
+    serves_http = "wifi_ssid" in secrets or not config["usb_serial"]
+    ours = link_library(sources.LIBRARY, serves_http) | _firmware()
     files = {name: content for name, content in ours.items() if not name.startswith(unused)} | app
     if config["public"]:
         secrets = {key: value for key, value in secrets.items() if not key.endswith("token")}

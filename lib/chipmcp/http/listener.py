@@ -45,6 +45,8 @@ class Listener:
                         if not self.shed(all(each.trusted for each in self.connections)):
                             await asyncio.sleep(0.01)
                     Connection(self, link)
+                    if acceptor.ssl:  # a handshake holds much memory, so it is timed too
+                        self.connections[-1].receiving = True
                     link = None
                 except (OSError, MemoryError):
                     await asyncio.sleep(0.05)  # out of sockets or memory: trying at once would spin

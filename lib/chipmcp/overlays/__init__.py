@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     )
 
 _FLOOR = 12_000  # bytes that requests need
+_TYPICAL = 2000  # bytes that an overlay takes
 
 _loaded: "list[str]" = []
 tight = False  # as make_room() last found
@@ -85,11 +86,12 @@ async def _release_soon() -> None:
 def make_room() -> bool:
     """Call before taking memory for a while. False if it is tight: let go of what can be spared."""
     global tight
-    if free_memory() < 40_000:
+    if (free := free_memory()) < 40_000:
         gc.collect()
-    tight = free_memory() + 2000 * len(_loaded) < 28_000
-    release(40_000, 10)  # generous, since on a chip sockets draw on the same free memory
-    release(_FLOOR + 8000)
+        free = free_memory()
+    tight = free + _TYPICAL * len(_loaded) < 28_000
+    if free < 40_000:  # generous, since on a chip sockets draw on the same free memory
+        _drop_for(max(_FLOOR + 8000 - free, _TYPICAL * (len(_loaded) - 12)), 0)
     while True:
         try:
             bytearray(4200)  # free memory in crumbs is of no use
@@ -102,11 +104,16 @@ def make_room() -> bool:
 
 
 def release(wanted: int = 1 << 29, spared: int = 0) -> None:
-    """Drop overlays, the oldest first, until that many bytes are free or only `spared` are left."""
-    while len(_loaded) > spared and free_memory() < wanted:
+    """Drop overlays, the oldest first, until about that much is free or only `spared` are left."""
+    if len(_loaded) > spared and free_memory() < wanted:
         gc.collect()
-        if free_memory() < wanted:
-            _drop()
+        _drop_for(wanted - free_memory(), spared)
+
+
+def _drop_for(shortage: int, spared: int) -> None:
+    while shortage > 0 and len(_loaded) > spared:
+        _drop()
+        shortage -= _TYPICAL
 
 
 def _drop() -> None:

@@ -8,6 +8,7 @@ _TOKEN = b"abcdefghijklmnopqrstuvwxyz0123456789-_.!#$%&'*+^`|~"
 _SINGLE = (b"host", b"authorization", b"origin", b"content-type", b"last-event-id")
 _LISTS = (b"content-length", b"accept", b"connection", b"transfer-encoding", b"expect", b"upgrade")
 _KEPT = set(_SINGLE + _LISTS + (b"mcp-protocol-version", b"mcp-method", b"mcp-name"))
+_STRAY = "Lines must end in CRLF, and hold no other CR, LF or NUL"
 _FAMILIES = (b"mcp-", b"sec-websocket-")
 
 
@@ -18,7 +19,7 @@ def find_end(data: bytes, searched: int, limit: int) -> int:
         reason = "Larger than the limit on head (%d bytes)" % limit
         raise HttpError(b"431 Request Header Fields Too Large", reason)
     if end < 0 and data.find(b"\n\n", searched) >= 0:
-        raise _bad("Lines must end in CRLF")
+        raise _bad(_STRAY)
     return end
 
 
@@ -28,7 +29,7 @@ def parse(text: bytes) -> Head:
         raise HttpError(b"431 Request Header Fields Too Large", "More than 100 header lines")
     lines = text.splitlines()
     if sum(map(len, lines)) + 2 * len(lines) != len(text) + 2 or b"\0" in text:
-        raise _bad("Stray CR, LF or NUL")
+        raise _bad(_STRAY)
     words = (lines.pop(0) or (lines.pop(0) if lines else b"")).split(b" ")  # may follow a CRLF
     if len(words) != 3 or not (words[0].isalpha() and words[2].startswith(b"HTTP/")):
         raise _bad("Malformed request line")

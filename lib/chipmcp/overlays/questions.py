@@ -13,6 +13,7 @@ from ..calls import outbox_of, release, shed
 from ..codec import encode
 from ..context import Question
 from ..errors import Invalid, ToolError
+from ..outbox import notification
 from ..port import elapsed, print_exception, ticks_ms
 from ..request import OPENING
 from ..sessions import new_key
@@ -51,6 +52,8 @@ def _open(
     if not request.can(capability):
         error = overlays.failures.lacking(capability, {capability: {}})
         raise error if request.modern else ToolError(str(error))
+    if request.modern and request.method not in ("tools/call", "prompts/get", "resources/read"):
+        raise ToolError("Revision 2026-07-28 allows no question during " + request.method)
     if key in bodies(request):
         raise ValueError("two questions have the key %s" % key)
     question = Question()
@@ -107,15 +110,19 @@ def deliver(request: "Request") -> None:
         return
     outbox = overlays.reports.route(request)
     if outbox and (outbox.reader if request.task else True):
-        send(request, outbox)
+        for question in _waiting(request):
+            if not question.outbox:
+                _send(question, outbox)
     elif not request.task:  # a task's questions can still go out with tasks/result
         for question in _waiting(request):
             _settle(question, ToolError("The client cannot be asked: it accepts no event stream."))
 
 
-def send(request: "Request", outbox: "Any") -> None:
+def send(request: "Request", outbox: "Any", sent: "list[str]") -> None:
+    """Send a task's questions with tasks/result, unless an open stream has carried them."""
     for question in _waiting(request):
-        if not question.sent:
+        if question.key not in sent and not getattr(question.outbox, "reader", None):
+            sent.append(question.key)
             _send(question, outbox)
 
 
@@ -124,7 +131,7 @@ def _send(question: Question, outbox: "Any") -> None:
         question.body, params=overlays.reports.tagged(question.request, question.body["params"])
     )
     outbox.put(b"".join((OPENING, encode(question.key), b",", encode(body)[1:])))
-    question.sent = True
+    question.outbox = outbox
 
 
 def _read(question: Question, answer: "Any") -> "Any":
@@ -193,7 +200,7 @@ def answer(server: "Server", peer: "Peer", response: "Json") -> None:
     """Take a response in a session."""
     for question in list(server.questions):
         session = question.request.peer.session
-        ours = question.sent and session and peer.session and session.key == peer.session.key
+        ours = question.outbox and session and peer.session and session.key == peer.session.key
         if not ours or question.key != response.get("id"):
             continue
         if question.on_answer:
@@ -211,8 +218,15 @@ def answer(server: "Server", peer: "Peer", response: "Json") -> None:
             )
 
 
+def withdraw(question: Question) -> None:
+    """Let the client take down a dialog whose answer would no longer count."""
+    if question.outbox and not getattr(question.outbox, "ended", False):
+        question.outbox.put(notification("cancelled", {"requestId": question.key}))
+
+
 def expire(server: "Server") -> "list[int]":
     seconds = server.limits.question_seconds
     for question in [each for each in server.questions if elapsed(each.since) >= seconds * 1000]:
+        withdraw(question)
         _settle(question, ToolError("The client gave no answer in %d s." % seconds))
     return [seconds - elapsed(each.since) // 1000 for each in server.questions]

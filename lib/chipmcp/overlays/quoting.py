@@ -1,6 +1,7 @@
 """A JSON string that is made as it is sent, so a large value needs no large block of memory."""
 
 import binascii
+import io
 
 from ..codec import encode
 
@@ -20,10 +21,19 @@ class Quoted:
             data = bytes(data)  # a buffer may change before it is sent
         elif not (isinstance(data, (str, bytes)) or hasattr(data, "path")):
             raise TypeError(type(data).__name__)
-        self.data: "Any" = data.encode() if isinstance(data, str) else data
+        self.data: "Any" = data
 
     def __iter__(self) -> "Iterator[bytes]":
         yield b'"'
+        if isinstance(self.data, str):
+            source = io.StringIO(self.data)  # shares the text, where slicing would rescan it
+            while text := source.read(_CHUNK // 2):
+                yield encode(text)[1:-1]
+        else:
+            yield from self._from_bytes()
+        yield b'"'
+
+    def _from_bytes(self) -> "Iterator[bytes]":
         position = 0
         while chunk := self._read(position):
             if self.text and len(chunk) == _CHUNK:  # leave the last character, which may be cut
@@ -36,7 +46,6 @@ class Quoted:
                 yield encode(chunk.decode("utf-8", "replace"))[1:-1]
             else:
                 yield binascii.b2a_base64(chunk, newline=False)
-        yield b'"'
 
     def _read(self, position: int) -> bytes:
         if isinstance(self.data, bytes):

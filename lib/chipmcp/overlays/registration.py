@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ..server import Server
 
 _NAME_CHARACTERS = "_.-abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+_MIRRORABLE = ("string", "integer", "boolean")
 
 
 def decorator(
@@ -91,6 +92,8 @@ def _tool(
     if read_only:
         tool.read_only = True
     if mirrored := _mirrored(fields["inputSchema"], ()):
+        if len(dict(mirrored)) < len(mirrored):
+            raise ValueError("two arguments have the same header")
         tool.mirrored = mirrored
     if "." in name:
         server.catalogs["tools"].dotted = True
@@ -101,8 +104,8 @@ def _mirrored(schema: "Any", path: "tuple[str, ...]") -> "list[tuple[bytes, tupl
     found = []
     if isinstance(schema, dict):
         if header := schema.get("x-mcp-header"):
-            if header.strip(_NAME_CHARACTERS):
-                raise ValueError("not a header name: " + header)
+            if header.strip(_NAME_CHARACTERS) or schema.get("type") not in _MIRRORABLE:
+                raise ValueError("header %s needs a plain name, and a Str, Int or Bool" % header)
             found.append((b"mcp-param-" + header.lower().encode(), path))
         for name, child in schema.get("properties", {}).items():
             found += _mirrored(child, path + (name,))

@@ -22,7 +22,11 @@ def relieve(server: "Server") -> None:
 
 
 def end_unanswered(server: "Server", spared: "Request | None" = None) -> bool:
-    """End the call whose client has kept it waiting longest for an answer, if there is one."""
+    """End a call that only waits: for a task with no one reading, or longest for an answer."""
+    for request in server.calls:
+        if request.method == "tasks/result" and not getattr(request.outbox, "reader", True):
+            cancel(request)
+            return True
     for question in server.questions:
         request = question.request
         if request in server.calls and not (
