@@ -98,8 +98,11 @@ def address(url: str, schemes: "tuple[str, str]", ca: "str | None", token: "Any"
 
 
 async def send(link: Link, data: bytes) -> None:
-    if not link.write(data):
-        await link.drain()
+    try:
+        if not link.write(data):
+            await link.drain()
+    except ValueError as error:  # how MicroPython refuses a certificate
+        raise OSError(explain(error))
 
 
 async def read_head(link: Link, data: bytes = b"") -> "tuple[int, dict[bytes, bytes], bytes]":

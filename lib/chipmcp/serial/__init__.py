@@ -53,7 +53,8 @@ class Console:
         """Tell the last caller that its conversation is over, and wait for the next."""
         while self.hello is None:
             self.write(END)
-            await self._frame()
+            while (await self._frame())[0] == END:
+                pass  # it needs no answer
         self.message = Collector(self.message.limit, False)
         self.write(HELLO, b"%s %d" % (self.hello, self.message.limit))
         self.hello, self.connected = None, True

@@ -15,6 +15,7 @@ PART = b"P"  # of a message
 LAST = b"M"  # ends a message
 ACK = b"A"  # the board has taken a frame out of its input ring
 END = b"X"  # there is no conversation
+DAMAGED = b"?"  # never sent
 
 
 class Frames:
@@ -29,7 +30,7 @@ class Frames:
         return b"\n\x1e%s%08x\n" % (body, self.sent)
 
     def next(self, data: bytes = b"") -> "tuple[bytes, bytes] | None":
-        """The next frame's kind and payload. Damage reads as END. More data only after None."""
+        """The next frame's kind and payload. Give it more data only after None."""
         while True:
             try:
                 line = self.lines.next(data)
@@ -42,4 +43,5 @@ class Frames:
                 line = line.rstrip(b"\r")
                 kind = line[1:2]
                 self.received = crc32(line[1:-8], 0 if kind == HELLO else self.received)
-                return (kind, line[2:-8]) if line[-8:] == b"%08x" % self.received else (END, b"")
+                intact = line[-8:] == b"%08x" % self.received
+                return (kind, line[2:-8]) if intact else (DAMAGED, b"")

@@ -13,7 +13,7 @@ from websockets.streams import StreamReader
 
 from chipmcp import overlays
 from chipmcp.collector import Collector
-from chipmcp.serial.frames import END, HELLO, LAST, PART, Frames
+from chipmcp.serial.frames import DAMAGED, HELLO, LAST, PART, Frames
 from chipmcp.websocket.frames import frame
 from chipmcp_tools import program
 from support.transports import ANYWHERE, EXAMPLES, command_for, cuts, seeded, split
@@ -105,7 +105,7 @@ def test_a_damaged_serial_stream_gives_only_what_was_sent(payloads, choices, jun
     data = data[:start] + junk + data[start + choices.draw(st.integers(0, 60)) :]
     found = outcomes("serial", split(data, sizes))
     assert found == outcomes("serial", [data])
-    believed = found[: (found + [[END.hex(), ""]]).index([END.hex(), ""])]
+    believed = found[: (found + [[DAMAGED.hex(), ""]]).index([DAMAGED.hex(), ""])]
     assert believed == meaning[: len(believed)]
 
 

@@ -95,7 +95,9 @@ async def test_fragments_with_pings_between_them_and_a_clean_close(board):
         assert socket.close_code == 4321
 
 
-@pytest.mark.parametrize("message", ["x" * 16385, "x" * 300_000, ["x" * 6000] * 3], ids=len)
+@pytest.mark.parametrize(
+    "message", ["x" * 16385, "x" * 300_000, ["x" * 2000, "x" * 15000]], ids=len
+)
 async def test_a_message_past_the_limit_closes_with_the_reason(board, message):
     async with connect(board) as socket:
         with contextlib.suppress(websockets.ConnectionClosed, websockets.InvalidState):

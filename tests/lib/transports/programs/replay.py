@@ -1,4 +1,4 @@
-"""Feeds pieces to a parser, and says what came of them. As a program, does so for a file of cases."""
+"""Feeds pieces to a parser, and says what came of them. As a program, reads a file of cases."""
 
 import json
 
