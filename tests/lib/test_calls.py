@@ -190,7 +190,8 @@ def test_past_the_limit_on_calls_nothing_starts(tag):
         for name, connection in zip("ab", waiting):
             Wire(served.port).result("open", tag=name)
             assert "result" in Reply(connection).json()
-        assert diary(served, "refused") == [["gate", error["message"]]]
+        [(name, text)] = diary(served, "refused")
+        assert name == "gate" and "calls (2)" in text
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)

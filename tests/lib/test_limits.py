@@ -60,8 +60,9 @@ def test_head(served, sockets):
     refusal(sockets(served, b"POST /mcp HTTP/1.1\r\n" + b"A: b\r\n" * 100_000), 431, "head")
 
 
-def test_a_head_of_very_many_short_lines(served, sockets):
-    assert sockets(served, post_bytes(PING, *["A: b"] * 1300)).response().status == 200
+def test_header_lines(served, sockets):
+    assert sockets(served, post_bytes(PING, *["A: b"] * 98)).response().status == 200
+    refusal(sockets(served, post_bytes(PING, *["A: b"] * 1300)), 431, "100 header lines")
 
 
 @pytest.mark.parametrize("filling", ["x", "é", '"'], ids=["ascii", "utf-8", "escapes"])

@@ -314,3 +314,13 @@ def test_mirrored_arguments_must_match_under_2026(served, wire, arguments, heade
         (200, None) if accepted else (400, -32020)
     )
     assert value_of(wire.call("go", **arguments))["room"] == arguments["room"]
+
+
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+def test_long_text_arrives_intact_wherever_its_escapes_fall(wire, ensure_ascii):
+    chance = random.Random(2)
+    for _ in range(40):
+        text = "".join(chance.choices('au{[,é温😀"\\\n', k=chance.randrange(300, 900)))
+        call = message("tools/call", name="echo", arguments={"text": text})
+        reply = wire.post(json.dumps(call, ensure_ascii=ensure_ascii).encode())
+        assert text_of(reply.json()["result"]) == text
