@@ -1,0 +1,1 @@
+"""The long form of the survival tests, and the load that they put on the firmware."""

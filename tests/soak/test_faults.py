@@ -1,0 +1,136 @@
+"""A MemoryError or an OSError at each statement that a request runs fails that request only."""
+
+import ast
+import contextlib
+import os
+import random
+
+import pytest
+
+from bench.running import PROBE, TOKEN, WORKLOAD, compiled, started
+from chipmcp_tools import bytecode, sources
+from soak.client import Client
+from support.soak import LONG, PROGRAMS, SCENARIOS
+from support.wire import eventually
+
+INPUT_AND_OUTPUT = {"accept", "setsockopt", "setblocking", "readinto", "read", "write", "open"}
+INPUT_AND_OUTPUT |= {"stat", "__import__"}
+PATIENCE = 8
+SAMPLE = 25  # points for each scenario in the short form, besides those for OSError
+
+
+class Marker(ast.NodeTransformer):
+    """Numbers every statement. `points` has each one's place, and whether it reads or writes."""
+
+    def __init__(self):
+        self.points = [("", False)]
+
+    def mark(self, source, name):
+        self.name = name
+        return ast.unparse(ast.fix_missing_locations(self.visit(ast.parse(source))))
+
+    def visit(self, node):
+        if not isinstance(node, ast.stmt):
+            self.generic_visit(node)
+            if isinstance(node, ast.ExceptHandler) and node.type:  # a tuple would be a second fault
+                node.type = ast.BoolOp(ast.Or(), [ast.parse("_unlock()").body[0].value, node.type])
+            return node
+        own = [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr)]
+        own += [item.context_expr for item in getattr(node, "items", ())]
+        called = [
+            each.func for part in own for each in ast.walk(part) if isinstance(each, ast.Call)
+        ]
+        names = {getattr(each, "attr", None) or getattr(each, "id", None) for each in called}
+        self.points.append((f"{self.name}:{node.lineno}", bool(names & INPUT_AND_OUTPUT)))
+        point = ast.parse(f"_point({len(self.points) - 1})").body[0]
+        return [point, self.generic_visit(node)]
+
+
+@pytest.fixture(scope="module")
+def marked(tmp_path_factory):
+    files, marker = compiled(WORKLOAD, PROBE, PROGRAMS / "faults.py"), Marker()
+    copy = tmp_path_factory.mktemp("marked") / "module.py"
+    for name in [name.removesuffix(".mpy") for name in files if name.startswith("chipmcp/")]:
+        copy.write_text(marker.mark((sources.LIBRARY.parent / f"{name}.py").read_text(), name))
+        files[f"{name}.mpy"] = bytecode.compile_file(copy, name)
+    return files, marker.points
+
+
+@contextlib.contextmanager
+def watched_server(files):
+    """The server, and a check that a client with a kept connection and a stream is unharmed."""
+    with (
+        started(files, "workload", heap="1M", probe="faults") as served,
+        Client(served.port, TOKEN, "session", PATIENCE) as bystander,
+        bystander.twin() as watcher,
+    ):
+        served.ask("impatient")
+        news = watcher.watch("bench://rooms/hall")
+
+        def check():
+            assert bystander.call("relist") == "announced"
+            assert next(news)["method"] == "notifications/tools/list_changed"
+
+        yield served, check
+
+
+def play(served, scenario, era):
+    with Client(served.port, TOKEN, era, PATIENCE) as client:
+        scenario(client)
+
+
+def faults_in(files, points, scenario, era):
+    """Each (point, error, passes to skip) of the scenario, with all overlays still to load."""
+    with watched_server(files) as (served, _):
+        served.ask("unload"), served.ask("trace")
+        play(served, scenario, era)
+        served.ask("trace")
+        passes = dict(enumerate((served.folder / "trace").read_bytes()))
+    passed = [number for number in passes if passes[number]]
+    assert len(passed) > 100
+    some = passed if LONG else random.Random(1).sample(passed, SAMPLE)
+    # A module's own statements run once, and the last pass is the one that is deepest in the work.
+    faults = [(n, "MemoryError", skip) for n in some for skip in {0, (passes[n] - 1) * LONG}]
+    for number in passed:
+        if points[number][1]:
+            faults += [
+                (number, "OSError", skip) for skip in range(min(passes[number], 1 + 9 * LONG))
+            ]
+    return faults
+
+
+def try_fault(served, check, scenario, era, fault):
+    """Return whether the client noticed."""
+    served.ask("unload"), served.ask("arm %d %s %d" % fault)
+    try:
+        play(served, scenario, era)
+        noticed = False
+    except (AssertionError, ConnectionError, LookupError, TypeError, StopIteration):  # no time-out
+        noticed = True
+    served.ask("arm 0 none 0")
+    check()
+    play(served, scenario, era)
+    return noticed
+
+
+@pytest.mark.parametrize("era", ["session", "modern"])
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_a_fault_fails_only_its_own_request(marked, scenario, era):
+    files, points = marked
+    faults, harm, noticed = faults_in(files, points, scenario, era), [], 0
+    while faults and len(harm) < 8:
+        with watched_server(files) as (served, check):
+            descriptors = f"/proc/{served.process.pid}/fd"
+            before = len(os.listdir(descriptors))
+            try:
+                while faults:
+                    fault = faults.pop()
+                    noticed += try_fault(served, check, scenario, era, fault)
+                fault = 0, "something left behind", 0
+                eventually(lambda: served.ask("held") == "0", 20)
+                eventually(lambda: len(os.listdir(descriptors)) <= before, 20)  # noqa: B023
+            except Exception as error:
+                state = "the server ended" if served.process.poll() is not None else repr(error)
+                harm.append(f"{fault[1]} at {points[fault[0]][0]}, pass {fault[2]}: {state[:200]}")
+    assert not harm, "\n".join(harm)
+    assert noticed

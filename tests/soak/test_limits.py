@@ -1,0 +1,215 @@
+"""Each limit, just under and far over, on the whole firmware in 160k."""
+
+import contextlib
+import json
+import select
+
+import pytest
+
+from chipmcp import Limits
+from soak.client import Client
+from soak.connection import Connection
+from support.sim import simulator
+from support.soak import FIRMWARE_TOKEN as TOKEN
+from support.soak import VOLUME, post, unharmed, volume_call
+
+STATUS = "device://status"
+ENDLESS = 100_000_000
+
+
+@pytest.fixture
+def sim(tmp_path):
+    with simulator(tmp_path, token=TOKEN) as sim:
+        yield sim
+        unharmed(sim)
+
+
+@pytest.fixture
+def clients(sim):
+    with contextlib.ExitStack() as stack:
+        yield lambda era: stack.enter_context(Client(sim.port, TOKEN, era))
+
+
+def answer(sim, data):
+    with Connection(sim.port) as connection:
+        (reply,) = connection.exchange(data).messages()
+        return connection.status, reply
+
+
+def served(sim, data):
+    status, reply = answer(sim, data)
+    assert status == 200 and reply["result"]["content"][0]["text"] == "true", reply
+
+
+def refused(sim, data, status, cause):
+    got, reply = answer(sim, data)
+    assert got == status and cause in reply["error"]["message"], reply
+
+
+def flood(sim, opening, filler):
+    """Send without end until there is an answer. Return its status and its message."""
+    with Connection(sim.port) as connection:
+        connection.socket.sendall(opening)
+        block = filler * (4096 // len(filler) + 1)
+        for _ in range(ENDLESS // len(block)):
+            if select.select([connection.socket], [connection.socket], [], 30)[0]:
+                break
+            connection.socket.sendall(block)
+        else:
+            pytest.fail("it took everything")
+        (reply,) = connection.exchange(b"").messages()
+        return connection.status, reply["error"]["message"]
+
+
+def sized(size, filler=b"x"):
+    """A call of exactly that many bytes."""
+    empty = volume_call(7, note="")
+    room = size - len(empty)
+    return empty.replace(b'""', b'"%s"' % (filler * (room // len(filler))).ljust(room))
+
+
+def chunks(body, size):
+    pieces = [body[start : start + size] for start in range(0, len(body), size)] + [b""]
+    return b"".join(b"%x\r\n%s\r\n" % (len(piece), piece) for piece in pieces)
+
+
+@pytest.mark.parametrize("filler", [b"x", "é".encode(), b"line\\n"])
+def test_a_body_of_the_full_size_is_served_again_and_again(sim, filler):
+    for _ in range(5):
+        served(sim, post(sized(Limits.body, filler)))
+    refused(sim, post(sized(Limits.body + 1, filler)), 413, "body")
+
+
+@pytest.mark.parametrize("size", [1, 1000, Limits.body])
+def test_a_chunked_body_of_the_full_size_is_served(sim, size):
+    served(sim, post(chunks(sized(Limits.body), size), Transfer_Encoding="chunked"))
+    refused(
+        sim, post(chunks(sized(Limits.body + 1), size), Transfer_Encoding="chunked"), 413, "body"
+    )
+
+
+def test_a_full_body_is_served_after_other_work(sim, clients):
+    client = clients("session")
+    client.twin().watch(STATUS)
+    client.result("tools/list"), client.read("device://log"), client.read("device://system")
+    client.task_text(client.start_task("self.get_device_status"))
+    served(sim, post(sized(Limits.body)))
+
+
+def test_a_body_of_many_small_values_is_answered(sim):
+    """Decoded, they may be more than the heap. That is refused, and never a crash."""
+    for item in 0, "ab", [], {}:
+        count = (Limits.body - 200) // len(json.dumps(item) + ", ")
+        status, reply = answer(sim, post(volume_call(7, note=[item] * count)))
+        assert "result" in reply or "memory" in reply["error"]["message"], (item, status, reply)
+
+
+def test_a_huge_body_is_refused_before_it_is_read(sim):
+    refused(sim, post(b"", Content_Length=str(ENDLESS)), 413, "body")
+    refused(sim, post(b"", Content_Length="9" * 4000), 413, "body")
+    assert flood(sim, post(b"", Content_Length=str(ENDLESS)), b"x")[0] == 413
+    opening = post(b"", Transfer_Encoding="chunked")
+    assert flood(sim, opening, b"1\r\nx\r\n")[0] == 413
+    assert flood(sim, opening + b"1;", b"x")[0] == 400
+    assert flood(sim, opening + b"0\r\n", b"A: b\r\n")[0] == 400
+
+
+@pytest.mark.parametrize("count", [1, 100, 1000])
+def test_a_head_of_the_full_size_is_served(sim, count):
+    body = volume_call(7)
+    line, rest = post(body).split(b"\r\n", 1)
+    for excess in 0, 1:
+        room = Limits.head + excess - (len(line) + 2 + len(rest) - len(body))
+        lines = [b"A: ".ljust(room // count - 2, b"b")] * count
+        lines[0] += b"b" * (room % count)
+        data = b"\r\n".join([line, *lines, rest])
+        refused(sim, data, 431, "head") if excess else served(sim, data)
+
+
+def test_an_endless_head_is_refused(sim):
+    for opening, filler in (b"POST /mcp HTTP/1.1\r\n", b"A: b\r\n"), (b"GET /", b"a"):
+        status, message = flood(sim, opening, filler)
+        assert status == 431 and "head" in message
+
+
+def test_nesting(sim):
+    def nested(levels, opening=b"[", closing=b"]"):  # the arguments are at level 3
+        value = opening * (levels - 3) + b"1" + closing * (levels - 3)
+        return post(volume_call(7, note=None).replace(b"null", value))
+
+    served(sim, nested(Limits.nesting))
+    served(sim, nested(Limits.nesting, b'{"a":', b"}"))
+    refused(sim, nested(Limits.nesting + 1), 400, "nesting")
+    refused(sim, nested(8000), 400, "nesting")
+    refused(sim, nested(2500, b'{"a":', b"}"), 400, "nesting")
+    refused(sim, nested(10_000), 413, "body")
+    assert answer(sim, post(b"[" * 10_000))[0] == 400
+
+
+def test_huge_numbers(sim):
+    for number in b"9" * 63, b"1e999", b"-1e99999999999999999999", b"1" + b"0" * 40 + b".5":
+        _, reply = answer(sim, post(volume_call(None).replace(b"null", number)))
+        assert reply["result"]["isError"], reply
+    refused(sim, post(volume_call(None).replace(b"null", b"9" * 16_000)), 400, "digits")
+    assert answer(sim, post(volume_call("9" * 4000)))[1]["result"]["isError"]
+
+
+def test_batch(sim):
+    def pings(count):
+        return post(b"[%s]" % b",".join([b'{"jsonrpc":"2.0","id":1,"method":"ping"}'] * count))
+
+    assert len(answer(sim, pings(Limits.batch))[1]) == Limits.batch
+    refused(sim, pings(Limits.batch + 1), 400, "batch")
+    refused(sim, pings(100), 400, "batch")
+
+
+def test_a_full_batch_of_listings(sim):
+    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    _, replies = answer(sim, post(json.dumps([listing] * Limits.batch).encode()))
+    assert len(replies) == Limits.batch and all(each["result"]["tools"] for each in replies)
+
+
+def test_streams(clients):
+    streams = [clients("session").watch(STATUS) for _ in range(Limits.streams)]
+    for _ in range(20):
+        with clients("session") as extra:
+            response = extra.http("GET")
+            assert response.status == 405 and b"streams" in response.body()
+    assert clients("bare").call(VOLUME, volume=9) == "true"
+    assert [next(stream)["params"] for stream in streams] == [{"uri": STATUS}] * Limits.streams
+
+
+def test_connections(clients):
+    kept = [clients("bare") for _ in range(Limits.connections)]
+    for client in kept * 2:
+        assert client.call(VOLUME, volume=9) == "true"
+    for _ in range(15):
+        assert clients("bare").call(VOLUME, volume=9) == "true"
+
+
+def test_tasks(clients):
+    client, slow = clients("bare"), {"__simulateWorkMs": 10_000}
+    keys = [client.start_task("self.get_device_status", **slow) for _ in range(Limits.tasks)]
+    for _ in range(30):
+        extra = client.begin("tools/call", name="self.get_device_status", task={})
+        assert client.outcome(extra, "error")["data"] == {"limit": "tasks"}
+    for key in keys:
+        assert client.result("tasks/cancel", taskId=key)["status"] == "cancelled"
+
+
+def test_unanswered_questions_give_way(clients):
+    client = clients("modern")
+    for _ in range(Limits.calls * 5):
+        asked = client.result("tools/call", name="self.server.roots_list")
+        assert asked["resultType"] == "input_required"
+    assert json.loads(client.answer_to("self.server.roots_list", {"roots": []})) == {"roots": []}
+
+
+def test_subscriptions_and_sessions(clients):
+    for _ in range(Limits.sessions * 3):
+        with clients("session") as client:
+            for number in range(Limits.subscriptions):
+                uri = f"device://sensors/{number}-".ljust(100, "x")
+                assert client.result("resources/subscribe", uri=uri) == {}
+            extra = client.begin("resources/subscribe", uri=STATUS)
+            assert client.outcome(extra, "error")["data"] == {"limit": "subscriptions"}

@@ -1,0 +1,64 @@
+"""The mixed load on the whole firmware. `python -m soak` sets the count and the seed."""
+
+import os
+import time
+
+from soak.load import ACTIONS, Load
+from support.sim import PINS, simulator
+
+REQUESTS = int(os.environ.get("CHIPMCP_SOAK_REQUESTS", 1000))
+SEED = int(os.environ.get("CHIPMCP_SOAK_SEED", 1))
+TOKEN = "a-token-of-some-length"
+WRAP_SECONDS = 30
+# What is abandoned must expire while the test waits. Every other limit has its default.
+TOML = f"""
+[pins]
+backlight = {PINS["backlight"]}
+neopixel = {PINS["neopixel"]}
+
+[limits]
+question_seconds = 5
+task_seconds = 5
+replay_seconds = 2
+session_seconds = 2
+"""
+# The list of ended sessions grows to 1 KB, and the caches of shapes and names vary by as much.
+SLACK = 2048
+
+
+def at_rest(sim, ceiling=None):
+    """The least that the firmware holds, once what clients left behind has expired."""
+    samples, began = [], time.monotonic()
+    while time.monotonic() - began < (30 if ceiling else 12):
+        time.sleep(0.5)
+        samples.append(sim.stats())
+        if ceiling and samples[-1]["heap"] <= ceiling:
+            break
+    return min(samples, key=lambda figures: figures["heap"])
+
+
+def test_a_mixed_load_gets_right_replies_and_leaves_nothing_behind(tmp_path):
+    with simulator(tmp_path, TOML, token=TOKEN, options=[f"--wrap-in={WRAP_SECONDS}"]) as sim:
+        booted, load = sim.last("boot")["t"], Load(sim.port, TOKEN, SEED)
+        sockets, marks = sim.stats()["sockets"], set()
+
+        def report(requests):
+            if requests // 20_000 not in marks:
+                marks.add(requests // 20_000)
+                print(f"{requests:,} requests, {time.monotonic() - booted:.0f} s", flush=True)
+
+        try:
+            load.run(300)  # the names in code that has run once stay in the heap
+            before = at_rest(sim)
+            assert time.monotonic() < booted + WRAP_SECONDS - 1, "the counter has already wrapped"
+            load.run(REQUESTS, report)
+            while time.monotonic() < booted + WRAP_SECONDS + 3:
+                load.run(200)
+            after = at_rest(sim, before["heap"] + SLACK)
+        finally:
+            print(sim.console()[-3000:] if "Traceback" in sim.console() else "", end="")
+        print(f"{load.requests:,} requests with seed {SEED}. Before: {before}. After: {after}.")
+        assert len(load.done) == len(ACTIONS)
+        assert after["heap"] <= before["heap"] + SLACK
+        assert after["sockets"] == before["sockets"] == sockets
+        assert "Error" not in sim.console() and len(sim.events("boot")) == 1

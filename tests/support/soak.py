@@ -1,0 +1,114 @@
+"""What the survival tests and the fuzzers share."""
+
+import json
+import os
+from pathlib import Path
+
+from bench.running import TOKEN
+from soak.client import Client, text_of
+from soak.connection import Connection, request
+
+PROGRAMS = Path(__file__).parents[1] / "soak" / "programs"
+LONG = "CHIPMCP_SOAK_REQUESTS" in os.environ
+FIRMWARE_TOKEN = "a-token-of-some-length"
+VOLUME = "self.audio_speaker.set_volume"
+
+
+def post(body, **headers):
+    """A whole request to the firmware, with its token."""
+    named = {name.replace("_", "-"): value for name, value in headers.items()}
+    return request("POST", "/mcp", {"Authorization": f"Bearer {FIRMWARE_TOKEN}"} | named, body)
+
+
+def volume_call(volume, **more):
+    params = {"name": VOLUME, "arguments": {"volume": volume, **more}}
+    return json.dumps(
+        {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    ).encode()
+
+
+def unharmed(sim):
+    """The firmware still answers, never ran out of memory or restarted, and holds no socket."""
+    with Client(sim.port, FIRMWARE_TOKEN, "bare") as client:
+        assert client.call(VOLUME, volume=1) == "true"
+    sim.until(lambda: sim.stats()["sockets"] == 1)
+    assert "Error" not in sim.console(), sim.console()[-3000:]
+    assert len(sim.events("boot")) == 1
+
+
+# Everything that a client can ask of bench/programs/workload.py. Each checks its replies.
+
+
+def call(client):
+    for level in 7, 77:  # the second has the same head
+        assert client.call("set_level", level=level) == f"level={level}"
+
+
+def arguments(client):
+    assert client.call("object", value={"red": 1, "green": "2", "blue": 3}) == "taken"
+    assert client.call("string", value="é\n😀" + "x" * 3000) == "taken"
+    assert client.call("raw", level=3) == "level=3"
+    assert json.loads(client.call("state")) == {"level": 50, "on": True}
+
+
+def mistakes(client):
+    assert client.result("tools/call", name="set_level", arguments={"level": 101})["isError"]
+    assert client.error("no/such") == -32601
+    assert client.outcome(client.begin("tools/call", name="none"), "error")["code"] == -32602
+    assert client.http("POST", Authorization="Bearer wrong").status == 401
+
+
+def listings(client):
+    assert "relist" in [tool["name"] for tool in client.result("tools/list")["tools"]]
+
+
+def resources(client):
+    assert client.read("bench://rooms/a%20b") == "room a b"
+    assert len(client.result("resources/read", uri="bench://file")["contents"][0]["blob"]) > 2000
+
+
+def prompts(client):
+    prompt = client.result("prompts/get", name="describe", arguments={"room": "hall"})
+    assert prompt["messages"][0]["content"]["text"] == "Describe the hall"
+    reference, typed = {"type": "ref/prompt", "name": "describe"}, {"name": "room", "value": "s"}
+    found = client.result("completion/complete", ref=reference, argument=typed)
+    assert found["completion"]["values"] == ["study"]
+
+
+def progress(client):
+    messages = client.begin("tools/call", name="work", _meta={"progressToken": 1})
+    assert text_of(client.outcome(messages)) == "worked"
+
+
+def task(client):
+    assert client.task_text(client.start_task("later", level=5)) == "level=5"
+
+
+def question(client):
+    assert client.answer_to("ask", {"roots": []}) == "roots=0"
+
+
+def stream(client):
+    with client.twin() as twin:
+        messages = twin.watch("bench://note")
+        assert client.call("touch") == "touched"
+        assert next(messages)["params"]["uri"] == "bench://note"
+
+
+def batch(client):
+    if client.era != "modern":
+        calls = [client.message("tools/call", name="later", arguments={"level": n}) for n in (1, 2)]
+        (replies,) = client.post(calls).messages()
+        assert [text_of(reply["result"]) for reply in replies] == ["level=1", "level=2"]
+
+
+def chunked(client):
+    text = b'{"jsonrpc":"2.0","id":1,"method":"ping"}'
+    headers = {"Authorization": f"Bearer {TOKEN}", "Transfer-Encoding": "chunked"}
+    data = request("POST", "/mcp", headers, b"%x\r\n%s\r\n0\r\n\r\n" % (len(text), text))
+    with Connection(client.port, client.patience) as connection:
+        assert next(connection.exchange(data).messages())["result"] == {}
+
+
+SCENARIOS = (call, arguments, mistakes, listings, resources, prompts, progress, task, question)
+SCENARIOS += (stream, batch, chunked)
