@@ -80,8 +80,9 @@ async def until(condition):
 
 
 def anywhere(way, runtime="micropython", port=None, **options):
+    heap = "256k" if way == "memory" else HEAP  # the pair's other end holds whole messages too
     return program.serving(
-        ANYWHERE, way, json.dumps(options), runtime=runtime, heap=HEAP, port=port
+        ANYWHERE, way, json.dumps(options), runtime=runtime, heap=heap, port=port
     )
 
 

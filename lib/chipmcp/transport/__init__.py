@@ -4,6 +4,7 @@ One task reads, and sends the replies that are ready at once. Another sends what
 """
 
 import asyncio
+from builtins import bytes, len, type
 
 from .. import overlays
 from ..codec import BLOCK, blocks
@@ -34,15 +35,17 @@ async def serve(
     :param portable: Lists tool names with `_` for `.`.
     :param grace_ms: How long calls get to finish and reply after the end of input.
     """
-    peer, lock = Peer(), asyncio.Lock()
+    peer: "Any" = Peer()
+    peer.replying = peer.delivering = False  # each task's claim on the channel; a lock costs more
     peer.read_only, peer.portable = read_only, portable
     peer.session = session = Session()
     peer.outbox = session.stream = outbox = Outbox(server.limits, True)
     async with server:
-        outbox.reader = reading = asyncio.create_task(_read(server, peer, channel, lock, grace_ms))
+        outbox.reader = reading = asyncio.create_task(_read(server, peer, channel, grace_ms))
         try:
-            while (message := outbox.take()) or not outbox.ended:
-                await (_send(peer, channel, lock, message) if message else outbox.wait())
+            while (message := not peer.replying and outbox.take()) or not outbox.ended:
+                peer.delivering = bool(message)
+                await (_send(peer, channel, message) if message else outbox.wait())
             if error := await reading:
                 raise error
         except OSError:
@@ -52,9 +55,7 @@ async def serve(
             overlays.sessions.end(server, session)
 
 
-async def _read(
-    server: "Server", peer: "Any", channel: "Any", lock: "Any", grace_ms: int
-) -> "Exception | None":
+async def _read(server: "Server", peer: "Any", channel: "Any", grace_ms: int) -> "Exception | None":
     outbox, limit = peer.outbox, server.limits.body
     try:
         while True:
@@ -70,7 +71,13 @@ async def _read(
             except Dropped as error:
                 data = overlays.mishaps.refusal(peer, *error.args)
             if type(data) is bytes or type(data) is list:
-                await _send(peer, channel, lock, data)
+                peer.replying = True
+                while peer.delivering:
+                    await asyncio.sleep(0.005)
+                await _send(peer, channel, data)
+                peer.replying = False
+                if outbox.events:
+                    outbox.changed.set()
             else:
                 await asyncio.sleep(0)  # a handler starts before the next message is read
             data = None
@@ -82,35 +89,31 @@ async def _read(
     except Exception as error:
         return error
     finally:
-        outbox.ended = True
+        outbox.ended = True  # with `replying` still set, a failed send also stops the other task
         outbox.changed.set()
     return None
 
 
-async def _send(peer: Peer, channel: "Any", lock: "Any", message: "Message") -> None:
-    await lock.acquire()
-    try:
-        if type(message) is bytes and len(message) < BLOCK:
-            await channel.send(message)
-            return
-        begun = failure = None
-        pending = blocks(message)
-        piecewise = getattr(channel, "takes_blocks", False)
-        while True:
-            try:
-                block = next(pending) if piecewise else b"".join(pending)
-            except Exception as error:  # such as a file in the reply that cannot be read
-                failure = overlays.mishaps.failure(peer, message, error)
-                break
-            if not piecewise or len(block) < BLOCK:
-                await channel.send(block)
-                return
-            begun = True
-            await channel.send(block, False)
-        if begun:
-            await channel.send(b"")
-        await channel.send(failure)
-    finally:
-        lock.release()
-        if type(message) is list:
-            message.clear()  # a waiting task's spent stack slots would keep its text alive
+def _send(peer: Peer, channel: "Any", message: "Message") -> "Any":
+    if type(message) is bytes and len(message) < BLOCK:
+        return channel.send(message)
+    return _send_long(peer, channel, message)
+
+
+async def _send_long(peer: Peer, channel: "Any", message: "Message") -> None:
+    pending, piecewise, begun = blocks(message), getattr(channel, "takes_blocks", False), False
+    while True:
+        try:
+            block = next(pending) if piecewise else b"".join(pending)
+        except Exception as error:  # such as a file in the reply that cannot be read
+            block = overlays.mishaps.failure(peer, message, error)
+            if begun:
+                await channel.send(b"")
+            break
+        if not piecewise or len(block) < BLOCK:
+            break
+        begun = True
+        await channel.send(block, False)
+    if type(message) is list:
+        message.clear()  # a waiting task's spent stack slots would keep its text alive
+    await channel.send(block)

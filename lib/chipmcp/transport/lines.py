@@ -1,5 +1,7 @@
 """Newline-delimited messages on a byte stream: a pipe, a socket or a UART."""
 
+from builtins import len
+
 from ..collector import Collector
 
 TYPE_CHECKING = False

@@ -1,6 +1,7 @@
 """An open WebSocket as a channel, at either end of the connection."""
 
 import asyncio
+from builtins import bytes, type
 from errno import ECONNABORTED
 
 from ..collector import NO_MEMORY, Dropped
@@ -29,7 +30,6 @@ class WebSocket:
         self.is_client = is_client
         self.parser = FrameParser(limits.body, not is_client)
         self.parser.data = data
-        self.lock = asyncio.Lock()
         self.watcher = asyncio.create_task(self._watch())
 
     async def receive(self) -> "Any":
@@ -72,22 +72,25 @@ class WebSocket:
         return self._write(first, data)
 
     async def _write(self, first: int, payload: bytes) -> None:
-        await self.lock.acquire()
+        while self.writer:
+            await asyncio.sleep(0.005)
+        if self.leaving or self.closed:
+            raise OSError(ECONNABORTED)
+        if not self.link.write(frame(first, payload, self.is_client)):
+            await self._drain()
+        if first < 128:
+            await asyncio.sleep(0)  # a long message takes turns with pongs and other clients
+
+    async def _drain(self) -> None:
+        self.writer, self.stalled = asyncio.current_task(), 0
         try:
-            if self.leaving or self.closed:
-                raise OSError(ECONNABORTED)
-            if not self.link.write(frame(first, payload, self.is_client)):
-                self.writer, self.stalled = asyncio.current_task(), 0
-                await self.link.drain()
-            elif first < 128:
-                await asyncio.sleep(0)  # a long message takes turns with other clients
+            await self.link.drain()
         except asyncio.CancelledError:
             if not self.closed:
                 raise
             raise OSError(ECONNABORTED)
         finally:
             self.writer = None
-            self.lock.release()
 
     async def _leave(self, code: int, reason: bytes) -> None:
         await self._write(CLOSE | 128, code.to_bytes(2, "big") + reason)

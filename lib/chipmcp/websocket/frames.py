@@ -1,6 +1,7 @@
 """WebSocket frames (RFC 6455), from and to bytes alone."""
 
 import os
+from builtins import bytes, int, len
 
 from ..collector import Collector, too_large
 
@@ -50,6 +51,11 @@ class FrameParser(Collector):
 
     def next(self, data: bytes = b"") -> "tuple[int, Any] | None":
         """The next whole message or control frame, with its opcode."""
+        if len(data) > 8 and data[0] == 0x81 and not (self.data or self.opcode):
+            # The usual case, at half the cost: one whole masked text frame.
+            size, at = (data[2] << 8 | data[3], 8) if data[1] == 254 else (data[1] - 128, 6)
+            if at + size == len(data) and size != 127 and size <= self.limit and self.expects_masks:
+                return TEXT, masked(data[at:], data[at - 4 : at])
         data, at = (self.data[self.start :] + data, 0) if data else (self.data, self.start)
         found, size = None, self.remaining
         while not found and at < len(data):

@@ -44,14 +44,15 @@ def test_lines_agree_with_split(data, sizes):
 def conversations(draw):
     """What the `websockets` library sends, and what it means."""
     data, meaning = b"", []
+    kind = draw(st.sampled_from([Opcode.TEXT, Opcode.BINARY]))
     for fragments in draw(st.lists(st.lists(st.binary(max_size=130), min_size=1, max_size=3))):
         for index, fragment in enumerate(fragments):
             if draw(st.booleans()):
                 data += Frame(Opcode.PING, fragment[:125]).serialize(mask=True)
                 meaning.append([9, fragment[:125].hex()])
-            opcode, last = Opcode.CONT if index else Opcode.BINARY, index == len(fragments) - 1
+            opcode, last = Opcode.CONT if index else kind, index == len(fragments) - 1
             data += Frame(opcode, fragment, last).serialize(mask=True)
-        meaning.append([2, b"".join(fragments).hex()])
+        meaning.append([kind, b"".join(fragments).hex()])
     return data, meaning
 
 
@@ -65,6 +66,13 @@ def test_websocket_frames_of_another_implementation_are_read(conversation, sizes
 @given(soup(b"\x81\x81", b"\x01\x82", b"\x80\x80", b"\x89\x81", b"\x82\xfe\0", b"\0" * 4), cuts)
 def test_any_bytes_give_websocket_the_same_outcome_however_split(data, sizes):
     assert outcomes("websocket", split(data, sizes)) == outcomes("websocket", [data])
+
+
+@pytest.mark.parametrize("second", [0x7E, 0xFD, 0xFE, 0xFF])
+def test_a_whole_text_frame_at_once_is_read_as_it_is_byte_by_byte(second):
+    for size in range(120, LIMIT + 20):
+        data = bytes((0x81, second)) + (size - 8).to_bytes(2, "big") + b"k" * (size - 4)
+        assert outcomes("websocket", [data]) == outcomes("websocket", split(data, [1]))
 
 
 @pytest.mark.parametrize("masks", [False, True])
