@@ -65,7 +65,7 @@ def ask(sim):
     question = reply.message()
 
     def answer(result):
-        wire.answer(question, result)
+        assert wire.answer(question, result).status == 202
         return reply.json()["result"]
 
     return question["params"], answer

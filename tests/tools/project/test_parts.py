@@ -111,6 +111,11 @@ def test_a_description_stays_text(load):
     assert json.loads(pump["traits"])["question"] == 'Switch on pump? {id} %s "x"'
 
 
+def test_a_description_may_hold_any_script(load):
+    (pump,) = load(PUMP + 'description = "Zoe\\u0308 \\U0001F469\\u200D\\U0001F33E"')
+    assert "Zo\u00eb \U0001f469\u200d\U0001f33e" in pump["read"]
+
+
 @settings(derandomize=True)
 @given(st.integers(0, 99), st.integers(0, 999), st.integers(0, 999), st.sampled_from(["", " "]))
 def test_durations_add_up(hours, seconds, rest, gap):

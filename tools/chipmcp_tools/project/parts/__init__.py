@@ -48,7 +48,8 @@ def _describe(id: str, values: dict[str, Any], pins: Pins) -> Description:
     if "type" not in part.table:
         part.refuse("type", f"is missing. Choose from: {', '.join(known)}")
     if part.type not in known:
-        part.refuse("type", f"{part.type!r} is unknown. {suggestion(part.type, known)}".rstrip("."))
+        advice = suggestion(part.type, known)
+        raise UserError(f"device.toml: parts.{id}.type {part.type!r} is unknown. {advice}")
     _describer(part.type)(part)
     part.refuse_unread_keys()
     return part

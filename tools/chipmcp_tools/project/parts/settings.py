@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -92,8 +93,8 @@ class Settings:
 
     def label(self, key: str, default: str, longest: int = 16) -> str:
         """Text for the tools' descriptions, on one line. It is not passed to `connect`."""
-        text = " ".join(self.table.text(key, default).split())
-        if len(text) > longest or not text.isprintable():
+        text = " ".join(unicodedata.normalize("NFC", self.table.text(key, default)).split())
+        if len(text) > longest or any(unicodedata.category(each) == "Cc" for each in text):
             self.refuse(key, f"must be at most {longest} printable characters")
         self._known.append(key)
         return text
