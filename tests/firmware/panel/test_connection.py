@@ -144,3 +144,18 @@ def test_requests_go_one_at_a_time(tmp_path, open_panel):
         expect(page.locator("#face")).to_contain_text("volume 19")
         expect(page.locator("#face")).to_have_class("dark")
         assert page.evaluate("most") == 1
+
+
+def test_a_slow_start_opens_one_stream_after_the_page_is_built(tmp_path, open_panel):
+    with simulator(tmp_path) as sim:
+        page = open_panel(sim)
+        page.add_init_script("""
+            const original = fetch;
+            const delay = () => new Promise(resolve => setTimeout(resolve, 400));
+            window.fetch = (...request) => delay().then(() => original(...request));
+        """)
+        page.sent.clear()
+        page.reload()
+        expect_link(page, "Live")
+        assert page.locator("#screen").is_visible()
+        assert [message["method"] for message in page.sent].count("subscriptions/listen") == 1
