@@ -110,3 +110,11 @@ def test_ctrl_c_is_neither_lost_in_a_callback_nor_raised_in_a_collection(board):
         output, error = board.transport.follow(20)
         assert (output, error.splitlines()[-1].strip()) == (b"", b"KeyboardInterrupt:")
     assert board.eval("len(bytes(5000))") == 5000
+
+
+def test_frames_of_mcp_go_to_the_port_and_not_to_the_terminal(tmp_path):
+    with serial_board(tmp_path) as sim, serial.Serial(sim.serial, timeout=20) as port:
+        port.write(b"\x03print('\\n\\x1e' + 'z' * 9000 + '\\nshown', 6 * 7)\r")
+        assert port.read_until(b"shown 42").endswith(b"\x1e" + b"z" * 9000 + b"\r\nshown 42")
+        sim.wait_for("shown 42")
+        assert "zz" not in sim.console()

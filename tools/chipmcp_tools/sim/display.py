@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 from typing import TextIO
 
@@ -14,6 +15,7 @@ BOOTS = {
     "watchdog": "reset by the watchdog",
     "soft": "soft reset",
 }
+FRAME = b"\x1e"  # starts a line of MCP over USB serial, which follows a blank line
 SHOWN_PIXELS = 8
 SET_VOLUME = {"name": "self.audio_speaker.set_volume", "arguments": {"volume": 75}}
 
@@ -31,9 +33,12 @@ class Display:
         """Show whole lines only, so that no event lands inside one. Returns what it showed."""
         pending = self._unfinished + output
         end = len(pending) if len(pending) > 4096 else pending.rfind(b"\n") + 1
-        self._unfinished = pending[end:]
-        _write(pending[:end])
-        return pending[:end]
+        whole, self._unfinished = pending[:end], pending[end:]
+        if whole.rpartition(b"\n")[2].startswith(FRAME):
+            self._unfinished = FRAME  # so that the rest of a long frame is hidden too
+        shown = re.sub(rb"(?m)^(\n?%b.*)\n?" % FRAME, b"", whole)
+        _write(shown)
+        return shown
 
     def end_console(self) -> None:
         if self._unfinished:

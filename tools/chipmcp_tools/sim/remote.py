@@ -83,7 +83,7 @@ class Remote:
                 if args[0].startswith("_") and not isinstance(target, SimpleNamespace):
                     raise AttributeError(args[0])
                 value = getattr(target, args[0])
-                return ["Proxy"] if inspect.ismethod(value) else self._encode(value)
+                return ["function"] if inspect.ismethod(value) else self._encode(value)
             result = getattr(target, method)(*args, **kwargs)
         except Exception as error:
             result = error
@@ -112,9 +112,9 @@ class Remote:
                 name = "OSError" if isinstance(value, OSError) else kind.__name__
                 return ["throw", own, name, self._encode(value.args)]
             case Namespace(name, members):
-                return ["type", name, "object", self._encode(members)]
+                return ["type", self.ref(value), name, "object", self._encode(members)]
             case type() if issubclass(value, Exception):
-                return ["type", value.__name__, "Exception", {}]
+                return ["type", self.ref(value), value.__name__, "Exception", {}]
             case type():
                 return self._describe(value)
             case StandIn():
@@ -125,4 +125,5 @@ class Remote:
         """A class as the device builds it: its number and its constants."""
         numbers = inspect.getmembers(kind, lambda value: isinstance(value, int))
         constants = {name: value for name, value in numbers if name.isupper()}
-        return ["type", kind.__name__, "Proxy", constants | {"_ref": self.ref(kind)}]
+        number = self.ref(kind)
+        return ["type", number, kind.__name__, "Proxy", constants | {"_ref": number}]

@@ -1,5 +1,6 @@
 """Packs onchip/ for MicroPython. On a chip these modules are C, so they should cost no heap."""
 
+import ast
 from pathlib import Path
 
 from mpremote.romfs import VfsRomWriter
@@ -7,23 +8,32 @@ from mpremote.romfs import VfsRomWriter
 from chipmcp_tools import bytecode, toolchain
 
 ONCHIP = Path(__file__).parent / "onchip"
-IN_ROM = ("setup", "link", "overlay", "sockets", "littlefs", "ticks", "repl")
+# Each module costs heap for its tables, so the files that always stay loaded become one.
+IN_ROM = (("link", "sockets", "boot"), ("littlefs",), ("ticks",), ("repl",))
 # Nothing is left holding `start`, so the heap gets it back.
-START = "__import__('sys').path.pop(0);__import__('start').main().boot(%d)"
+START = "(lambda start,*args:start(*args,%d))(*__import__('start').main())"
 
 
 def build(folder: Path) -> None:
     rom = VfsRomWriter()
-    for name in IN_ROM:
-        rom.mkfile(f"{name}.mpy", _compiled(name))
+    for names in IN_ROM:
+        rom.mkfile(f"{names[0]}.mpy", _compiled(*names))
     bytecode.write_files({"start.mpy": _compiled("start"), "rom": rom.finalise()}, folder)
 
 
 def command(heap: int, raw: bool, pipes: list[str]) -> list[str]:
-    """Run with MICROPYPATH set to the folder that `build` filled."""
+    """Run in the folder that `build` filled."""
     options = ["-X", f"heapsize={heap}", "-c", START % raw]
     return [str(toolchain.micropython()), *options, *pipes]
 
 
-def _compiled(name: str) -> bytes:
-    return bytecode.compile_file(ONCHIP / f"{name}.py", f"{name}.py")
+def _compiled(*names: str) -> bytes:
+    """The files as one module, without what they import from each other or for pyright."""
+    statements = [
+        ast.unparse(statement)
+        for name in names
+        for statement in ast.parse((ONCHIP / f"{name}.py").read_bytes()).body
+    ]
+    needless = ("TYPE_CHECKING =", "if TYPE_CHECKING:", f"from {names[0]} import ")
+    source = "\n".join(text for text in statements if not text.startswith(needless))
+    return bytecode.compile_source(source.encode(), names[0], lines=False)

@@ -7,6 +7,7 @@ import socket
 
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.program import free_port
+from chipmcp_tools.sim.standins.base import Module
 from chipmcp_tools.sim.standins.network import NAME_NOT_FOUND
 
 LOOPBACK = "127.0.0.1"
@@ -42,6 +43,20 @@ def connect(host: str, port: int) -> tuple[str, int]:
     if not ipaddress.IPv4Address(resolve(host, port)[0]).is_loopback:
         raise OSError(errno.EHOSTUNREACH)
     return resolve(host, port)
+
+
+class SocketModule(Module):
+    """MicroPython's `socket` module, less the class, which is onchip/sockets.py."""
+
+    AF_INET, AF_INET6 = int(socket.AF_INET), int(socket.AF_INET6)
+    SOCK_STREAM, SOCK_DGRAM, SOCK_RAW = 1, 2, 3
+    IPPROTO_TCP, TCP_NODELAY = socket.IPPROTO_TCP, socket.TCP_NODELAY
+    SOL_SOCKET, SO_REUSEADDR = socket.SOL_SOCKET, socket.SO_REUSEADDR
+    SO_BROADCAST = socket.SO_BROADCAST
+    MSG_PEEK, MSG_DONTWAIT = int(socket.MSG_PEEK), int(socket.MSG_DONTWAIT)
+
+    def getaddrinfo(self, host: str, port: int, af: int = 0, type: int = 0, *_: int) -> list:
+        return [(self.AF_INET, type or self.SOCK_STREAM, 0, host, resolve(host, port))]
 
 
 class Forwarding:

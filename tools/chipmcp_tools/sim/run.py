@@ -24,6 +24,7 @@ MODULES = {
     "machine": machine.Machine,
     "neopixel": neopixel.NeoPixelModule,
     "network": network.Network,
+    "socket": routes.SocketModule,
     "ntptime": network.Ntptime,
     "dht": sensors.Dht,
     "onewire": sensors.OneWireModule,
@@ -122,15 +123,17 @@ class Run:
 
     async def _spawn(self, raw: bool, *pipes: int) -> asyncio.subprocess.Process:
         numbers = list(map(str, pipes))
+        folder = self._code
         if self._settings.runtime == "cpython":
+            folder = self._flash.path
             module = "chipmcp_tools.sim.oncpython"
             command = [sys.executable, "-uBm", module, *numbers, str(self._settings.heap)]
         else:
             command = rom.command(self._settings.heap, raw, numbers)
         return await asyncio.create_subprocess_exec(
             *command,
-            cwd=self._flash.path if isinstance(self._flash, Folder) else self._code,
-            env=os.environ | {"MICROPYPATH": str(self._code)},
+            cwd=folder,
+            env=os.environ | {"MICROPYPATH": ".frozen"},
             stdin=self._port.ring if self._port else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -153,12 +156,12 @@ class Run:
                 async with asyncio.timeout(RING_AGAIN_SECONDS if waiting else None):
                     await self._board.interrupted.wait()
 
-    def setup(self) -> tuple:
+    def start(self) -> tuple:
         chip = system.System(self._board)
         modules: dict[str, Any] = {name: kind(self._board) for name, kind in MODULES.items()}
         modules["esp32"] = Namespace("esp32", chip.esp32())
-        image = str(self._flash.path) if isinstance(self._flash, Image) else None
-        return modules, image, self._settings.wrap_in_ms, chip.uname, chip.implementation()
+        flash = str(self._flash.path), isinstance(self._flash, Image)
+        return modules, *flash, self._settings.wrap_in_ms, chip.uname, chip.implementation()
 
     def kbd_intr(self, character: int) -> None:
         self._started, self._interruptible = True, character >= 0
@@ -168,7 +171,7 @@ class Run:
         if self._port:
             self._port.set_interrupt(character, self.press_ctrl_c)
 
-    def repl(self) -> None:
+    def done(self) -> None:
         """main.py has ended. With no serial port to serve a REPL on, so has the run."""
         if not self._port:
             self.kill()
@@ -194,7 +197,7 @@ class Run:
     def bind(self, host: str, port: int) -> tuple[str, int]:
         return self._forwarding.bind(port)
 
-    def program(self, block: int, offset: int, data: bytes) -> None:
+    def writeblocks(self, block: int, offset: int, data: bytes) -> None:
         assert isinstance(self._flash, Image)
         try:
             self._flash.write(block, offset, data)
@@ -202,5 +205,5 @@ class Run:
             self._board.record("cut")
             self._board.reset("power")
 
-    def erase(self, block: int) -> None:
-        self.program(block, 0, b"\xff" * BLOCK)
+    def clear(self, block: int) -> None:
+        self.writeblocks(block, 0, b"\xff" * BLOCK)

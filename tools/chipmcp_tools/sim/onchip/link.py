@@ -6,7 +6,6 @@ and each new name in this folder comes out of the device's heap, so there are fe
 """
 
 import _thread
-import builtins
 import json
 import time
 
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 pipe: "Any" = None
-libc: "Any" = None  # sighold, sigrelse, pthread_kill and _exit
+libc: "Any" = None  # sigsetmask and pthread_kill
 schedule: "Any" = None
 interruptible = True
 main = _thread.get_ident()
@@ -24,11 +23,12 @@ count = 0
 calling = dispatching = rung = False
 last = None  # the method looked up last, which a loop need not ask about again
 queue = []  # callbacks that came due at a bad moment
-known = {}  # classes by name, and interrupt handlers by their owner's number
+known = {}  # classes, and interrupt handlers, by their owner's number
 
 
 class Proxy:
     _ref = 0
+    module: "Any" = None  # a built-in module, which answers in the simulator's place
 
     def __init__(self, *args: "Any", **kwargs: "Any") -> None:
         call(self, "__init__", args, kwargs)
@@ -38,6 +38,8 @@ class Proxy:
 
     def __getattr__(self, name: str) -> "Any":
         global last
+        if self.module:
+            return getattr(self.module, name)
         if last != (self._ref, name):
             value = call(self, "__getattr__", (name,))
             if value is not Proxy:  # which is how the simulator says "a method"
@@ -74,7 +76,7 @@ def call(self: Proxy, name: str, args: "Any" = (), kwargs: "Any" = ()) -> "Any":
     try:
         if on_main:
             calling = True
-        libc[0](2)  # Ctrl-C waits, or it could cut a request in half
+        libc[0](2)  # the mask of SIGINT. Ctrl-C waits, or it could cut a request in half
         with lock:
             count = (count + 1) % 10000
             mark = b"#%d " % count
@@ -84,7 +86,7 @@ def call(self: Proxy, name: str, args: "Any" = (), kwargs: "Any" = ()) -> "Any":
                     pipe.write(extra)
             line = b""
             while not line.startswith(mark):  # skips what a MemoryError left unread
-                line = pipe.readline() or libc[3](0)
+                line = pipe.readline() or libc[1](main, 9)
         reply = json.loads(line[len(mark) :])
         if name == "deinit":
             known.pop(self._ref, None)
@@ -95,7 +97,7 @@ def call(self: Proxy, name: str, args: "Any" = (), kwargs: "Any" = ()) -> "Any":
                 known[self._ref] = extras[0], self
     finally:
         try:
-            libc[1](2)  # first, or a callback could slip in and swallow a waiting Ctrl-C
+            libc[0](0)  # first, or a callback could slip in and swallow a waiting Ctrl-C
         finally:
             if on_main:
                 calling = False
@@ -126,6 +128,8 @@ def pack(value: "Any", buffer: list) -> "Any":
 def unpack(value: "Any", buffer: list) -> "Any":
     if not isinstance(value, list):
         return value
+    import builtins
+
     kind, items = value[0], []
     for item in value[1:]:
         items.append(unpack(item, buffer))
@@ -133,13 +137,16 @@ def unpack(value: "Any", buffer: list) -> "Any":
         proxy = object.__new__(items[0] or Proxy)
         proxy._ref = items[1]
         return proxy
-    if kind == "Proxy":
+    if kind == "function":
         return Proxy
     if kind == "type":
-        name, base, members = items
-        if name not in known:
-            known[name] = type(name, (getattr(builtins, base, Proxy),), members)
-        return known[name]
+        number, name, base, members = items
+        if number not in known:
+            made = type(name, (getattr(builtins, base, Proxy),), {})
+            for key in members:
+                setattr(made, key, members[key])  # which keeps no string object for the key
+            known[number] = made
+        return known[number]
     if kind == "throw":
         raise (items[0] or getattr(builtins, items[1]))(*items[2])
     if kind == "sleep":
@@ -176,6 +183,12 @@ def run(callback: "tuple | None") -> None:
         schedule(run, queue.pop(0))
 
 
+def kbd_intr(value: int) -> None:
+    global interruptible
+    interruptible = value >= 0
+    call(board, "kbd_intr", (value,))
+
+
 def wait(file: "Any", function: "Any") -> None:
     """A thread that stands for the interrupt lines. It schedules `run` with `function`."""
     global rung
@@ -184,7 +197,7 @@ def wait(file: "Any", function: "Any") -> None:
         if note[0] == 3:
             with lock:  # so that none can arrive once a call has followed `interruptible = False`
                 if interruptible:
-                    libc[2](main, 2)
+                    libc[1](main, 2)
             continue
         if function and not rung:
             try:
@@ -192,13 +205,16 @@ def wait(file: "Any", function: "Any") -> None:
                 function(run, None)
             except Exception:  # the queue is full, and the simulator will ring again
                 rung = False
-        libc[2](main, 28)  # SIGWINCH ends a blocking system call
-    libc[3](0)  # the simulator is gone
+        libc[1](main, 28)  # SIGWINCH ends a blocking system call
+    libc[1](main, 9)  # the simulator is gone
 
 
-def collect(count: "Any") -> None:
+def collect(items: "Any") -> None:
     """The handler of interrupt 0, with which the simulator asks for the heap and the sockets."""
     import gc
 
     gc.collect()
-    call(board, "stat", (gc.mem_alloc(), gc.mem_free(), count()))
+    used, free, opened = gc.mem_alloc(), gc.mem_free(), 0
+    for held in items:
+        opened += bool(held) and held.fileno() >= 0
+    call(board, "stat", (used, free, opened))

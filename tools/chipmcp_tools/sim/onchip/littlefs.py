@@ -2,29 +2,24 @@
 """littlefs on an image file. The simulator does the writing, so that it can cut the power."""
 
 import link
-import vfs
 
 
-class _Image:
+class Image:
     def __init__(self, path: str) -> None:
         self.file = open(path, "rb")
 
-    def readblocks(self, block: int, buffer: bytearray, offset: int) -> None:
-        self.file.seek(block * 4096 + offset)
+    def readblocks(self, index: int, buffer: bytearray, start: int) -> None:
+        self.file.seek(index * 4096 + start)
         self.file.readinto(buffer)
 
-    def writeblocks(self, block: int, buffer: bytearray, offset: int) -> None:
-        link.call(link.board, "program", (block, offset, buffer))
+    def writeblocks(self, index: int, buffer: bytearray, start: int) -> None:
+        link.call(link.board, "writeblocks", (index, start, buffer))
 
-    def ioctl(self, request: int, block: int) -> int:
-        if request == 4:
+    def ioctl(self, key: int, index: int) -> int:
+        if key == 4:
             return self.file.seek(0, 2) // 4096
-        if request == 5:
+        if key == 5:
             return 4096
-        if request == 6:
-            link.call(link.board, "erase", (block,))
+        if key == 6:
+            link.call(link.board, "clear", (index,))
         return 0
-
-
-def load(path: str) -> object:
-    return vfs.VfsLfs2(_Image(path))

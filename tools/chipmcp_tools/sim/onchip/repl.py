@@ -20,8 +20,8 @@ def _read() -> int:
 
 
 class _Repl:
-    def __init__(self, link: "Any", kbd_intr: "Any", scope: dict) -> None:
-        self.link, self.kbd_intr, self.scope = link, kbd_intr, scope
+    def __init__(self, link: "Any", scope: dict) -> None:
+        self.link, self.kbd_intr, self.scope = link, link.kbd_intr, scope
 
     def soft_reset(self, raw: int) -> None:
         self.link.call(self.link.board, "soft_reset", (raw,))
@@ -116,10 +116,10 @@ def _ilistdir(folder: str = "") -> "Any":
         yield entry if len(entry) > 3 else entry + (os.stat(path)[6],)
 
 
-def run(link: "Any", kbd_intr: "Any", scope: dict, raw: int) -> None:
+def run(link: "Any", scope: dict, raw: int) -> None:
     os.ilistdir = _ilistdir
-    repl = _Repl(link, kbd_intr, scope)
-    kbd_intr(-1)
+    repl = _Repl(link, scope)
+    link.kbd_intr(-1)
     if raw:
         repl.raw()
     while True:

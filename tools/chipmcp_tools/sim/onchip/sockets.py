@@ -1,96 +1,83 @@
 # pyright: reportMissingImports=false, reportAttributeAccessIssue=false
 # pyright: reportIncompatibleMethodOverride=false
-"""The chip's `socket` module: ten sockets, tuples for addresses, and loopback alone.
+"""The chip's socket: ten of them, tuples for addresses, and loopback alone. Joined to link.py.
 
 Accepted connections are the unix port's own objects, so a request costs nothing extra.
 """
 
 import io
-import select
-import socket as _unix
+import socket as usocket
 
-import link
+from link import board, call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-IPPROTO_TCP = 6
-TCP_NODELAY = 1
-_slots: "list[Any]" = [None] * 10
+held: "list[Any]" = [None] * 10
 
 
-def __getattr__(name: str) -> "Any":
-    if name == "SO_KEEPALIVE":
-        raise AttributeError(name)
-    return getattr(_unix, name)
-
-
-def count() -> int:
-    return sum(1 for held in _slots if held and held.fileno() >= 0)
-
-
-def _admit(new: "Any") -> "Any":
+def register(file: "Any") -> "Any":
     for index in range(10):
-        if not _slots[index] or _slots[index].fileno() < 0:
-            _slots[index] = new
-            return new
-    new.close()
+        if not held[index] or held[index].fileno() < 0:
+            held[index] = file
+            return file
+    file.close()
     raise OSError(23)  # ENFILE
 
 
-def _route(purpose: str, address: tuple) -> "Any":
-    return _unix.getaddrinfo(*link.call(link.board, purpose, address))[0][-1]
+def sockaddr(name: str, addr: tuple) -> "Any":
+    """Where the simulator lets "bind" or "connect" go."""
+    return usocket.getaddrinfo(*call(board, name, addr))[0][-1]
 
 
-def _peer(address: bytes) -> tuple:
-    return _unix.inet_ntop(2, address[4:8]), address[2] << 8 | address[3]
-
-
-def getaddrinfo(host: str, port: int, af: int = 0, type: int = 0, *_: int) -> list:
-    return [(2, type or 1, 0, host, link.call(link.board, "resolve", (host, port)))]
+def decode(addr: bytes) -> tuple:
+    return usocket.inet_ntop(2, addr[4:8]), addr[2] << 8 | addr[3]
 
 
 class socket(io.IOBase):
     def __init__(self, af: int = 2, type: int = 1, proto: int = 0) -> None:
-        self._raw = _admit(_unix.socket(af, type, proto))
-        self._bound = False
+        self.file = register(usocket.socket(af, type, proto))
+        self.bound = False
 
     def __getattr__(self, name: str) -> "Any":
-        return getattr(self._raw, name)
+        return getattr(self.file, name)
 
-    def ioctl(self, request: int, events: int) -> int:
-        if request == 10:  # the file descriptor, for select.poll
-            return self._raw.fileno()
-        if request == 4:
-            self._raw.close()
-        elif request == 3:
+    def ioctl(self, key: int, value: int) -> int:
+        if key == 10:  # the file descriptor, for select.poll
+            return self.file.fileno()
+        if key == 4:
+            self.file.close()
+        elif key == 3:
+            import select
+
             poller = select.poll()
-            poller.register(self._raw, events)
-            return sum(ready[1] for ready in poller.poll(0))
+            poller.register(self.file, value)
+            for ready in poller.poll(0):
+                return ready[1]
         return 0
 
-    def bind(self, address: tuple) -> None:
-        self._raw.bind(_route("bind", address))
-        self._bound = True
+    def bind(self, addr: tuple) -> None:
+        self.file.bind(sockaddr("bind", addr))
+        self.bound = True
 
-    def listen(self, *backlog: int) -> None:
-        if not self._bound:  # or the computer would pick every interface
+    def listen(self, *args: int) -> None:
+        if not self.bound:  # or the computer would pick every interface
             self.bind(("", 0))
-        self._raw.listen(*backlog)
+        self.file.listen(*args)
 
     def accept(self) -> tuple:
-        connection, address = self._raw.accept()
-        return _admit(connection), _peer(address)
+        connection, address = self.file.accept()
+        return register(connection), decode(address)
 
-    def connect(self, address: tuple) -> None:
-        self._raw.connect(_route("connect", address))
+    def connect(self, addr: tuple) -> None:
+        self.file.connect(sockaddr("connect", addr))
 
-    def sendto(self, data: bytes, address: tuple) -> int:
-        if not self._bound:
+    def sendto(self, data: bytes, addr: tuple) -> int:
+        if not self.bound:
             self.bind(("", 0))
-        return self._raw.sendto(data, _route("connect", address))
+        return self.file.sendto(data, sockaddr("connect", addr))
 
-    def recvfrom(self, size: int) -> tuple:
-        data, address = self._raw.recvfrom(size)
-        return data, _peer(address)
+    def recvfrom(self, count: int) -> tuple:
+        data, address = self.file.recvfrom(count)
+        return data, decode(address)

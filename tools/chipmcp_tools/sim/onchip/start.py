@@ -1,27 +1,87 @@
-# pyright: reportMissingImports=false
-"""Mounts the rest of this folder as a ROM outside the heap, where its code runs in place."""
+# pyright: reportMissingImports=false, reportAttributeAccessIssue=false
+"""Makes the unix port look like a chip, then leaves the heap.
 
+Names never leave it, and a short str is a name, so this file spells C's names as bytes.
+"""
+
+import _thread
 import os
 import sys
 
 import ffi
+import micropython
 import uctypes
 import vfs
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-def main() -> object:
-    path = sys.path[-1] + "/rom"
-    size = os.stat(path)[6]
-    memory = uctypes.bytearray_at(ffi.open(None).func("p", "malloc", "l")(size), size)
-    with open(path, "rb") as file:
+libc = ffi.open(None)
+
+
+def function(value: bytes) -> "Any":
+    """A C function, from its result's type, its name and its arguments' types."""
+    return libc.func(*value.decode().split())
+
+
+def mount() -> object:
+    """Mount the rest of this folder as a ROM outside the heap, where its code runs in place."""
+    size = os.stat("rom")[6]
+    memory = uctypes.bytearray_at(function(b"p malloc l")(size), size)
+    with open("rom", "rb") as file:
         file.readinto(memory)
     rom = vfs.VfsRom(memory)
     vfs.mount(rom, "/.rom")
     sys.path[:] = ["/.rom", ".frozen"]
+    return rom
 
-    overlay = __import__("setup").overlay
-    overlay.rom = rom
+
+def connect(link: "Any") -> None:
+    link.libc = function(b"i sigsetmask i"), function(b"i pthread_kill pi")
+    function(b"p signal ip")(28, libc.addr(b"getpid"))  # any harmless function will do
+    function(b"i siginterrupt ii")(28, 1)
+    link.schedule = micropython.schedule
+    bell = open(int(sys.argv.pop()), "rb")
+    link.pipe = open(int(sys.argv.pop()), "r+b")
+    link.known[0] = link.collect, link.held
+    _thread.start_new_thread(link.wait, (bell, micropython.schedule))
+
+
+def replace(link: "Any", module: "Any", **kwargs: "Any") -> None:
+    """Change a few names of a built-in module."""
+    proxy = sys.modules[module.__name__] = object.__new__(link.Proxy)
+    proxy.module = module
+    for name in kwargs:
+        setattr(proxy, name, kwargs[name])
+
+
+def main() -> tuple:
+    """Return what boots the board, and its first arguments."""
+    rom = mount()
+    import link
+
+    connect(link)
+    modules, path, is_image, wrap_in_ms, uname, implementation = link.call(link.board, "start")
+    if wrap_in_ms:
+        __import__("ticks").start(wrap_in_ms)
+    root = vfs.VfsLfs2(__import__("littlefs").Image(path)) if is_image else vfs.VfsPosix(path)
     vfs.umount("/.rom")
+    vfs.umount("/")
+    vfs.mount(root, "/")
+    os.chdir("/")
     sys.path[:] = ["", ".frozen", "/lib"]
-    del sys.modules["setup"], sys.modules["start"]
-    return overlay
+
+    for name in list(sys.modules):  # the names are free for the user's own modules
+        if name != "time" and "asyncio" not in name:
+            del sys.modules[name]
+    for name in modules:
+        hasattr(os, name)  # makes it a name, which decode() then prefers to a string object
+        sys.modules[name.encode().decode()] = modules[name]
+    modules["socket"].socket = link.socket
+    sys.modules["usocket"] = modules["socket"]
+    replace(link, os, uname=uname)
+    replace(link, sys, platform="esp32", implementation=implementation)
+    replace(link, micropython, schedule=link.push, kbd_intr=link.kbd_intr)
+    globals().clear()  # or the new thread, which began with them, would keep them
+    return link.start, link, rom

@@ -18,10 +18,10 @@ from chipmcp_tools.sim.oncpython import framebuf, sockets
 
 def connect(pipe: int, bell: int) -> None:
     libc = ctypes.CDLL(None)
-    link.libc = libc.sighold, libc.sigrelse, signal.pthread_kill, os._exit
+    link.libc = libc.sigsetmask, signal.pthread_kill
     link.pipe = open(pipe, "r+b", buffering=0)
     link.schedule = run_callback
-    link.known[0] = link.collect, sockets.count
+    link.known[0] = link.collect, sockets.held
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGWINCH, lambda *_: run_callback(link.run, None))
     _thread.start_new_thread(link.wait, (open(bell, "rb", buffering=0), None))
@@ -35,7 +35,8 @@ def run_callback(function: Any, argument: Any) -> None:
 
 
 def add_micropython(heap: int) -> None:
-    modules, _, _, uname, implementation = link.call(link.board, "setup")
+    modules, *_, uname, implementation = link.call(link.board, "start")
+    del modules["socket"]  # CPython's own is held to the same rules
     micropython = types.SimpleNamespace(
         const=lambda value: value,
         schedule=lambda *job: run_callback(link.run, job),
@@ -66,7 +67,7 @@ def main() -> None:
     # The board's copy of the library is the one to run.
     sys.modules.pop("chipmcp", None)
     try:
-        link.call(link.board, "kbd_intr", (3,))
+        link.kbd_intr(3)
         for name in "boot.py", "main.py":
             runpy.run_path(name, run_name="__main__")
     except SystemExit:

@@ -8,11 +8,7 @@ from typing import Any
 from chipmcp_tools.sim.onchip import link
 
 LIMIT = 10
-_open: "weakref.WeakSet[Socket]" = weakref.WeakSet()
-
-
-def count() -> int:
-    return sum(held.fileno() >= 0 for held in _open)
+held: "weakref.WeakSet[Socket]" = weakref.WeakSet()
 
 
 class Socket(socket.socket):
@@ -20,10 +16,10 @@ class Socket(socket.socket):
         super().__init__(*args, **kwargs)
         if self.family == socket.AF_UNIX:  # asyncio's own wake-up pair
             return
-        if count() >= LIMIT:
+        if sum(other.fileno() >= 0 for other in held) >= LIMIT:
             self.close()
             raise OSError(errno.ENFILE, "out of sockets")
-        _open.add(self)
+        held.add(self)
 
     def bind(self, address: Any) -> None:
         super().bind(link.call(link.board, "bind", address))
