@@ -87,9 +87,28 @@ class Part:
             self.update(reading)
 
     def set(self, ctx: "Any", **arguments: "Any") -> "Any":
-        from chipmcp.overlays import load
+        """The tool. Switching off loads no code and waits for nothing."""
+        seconds = arguments.pop("seconds", None)
+        for name in self.active:
+            if arguments[name]:
+                from chipmcp.overlays import load
 
-        return (globals().get("_guards") or load(__name__, "_guards")).call(self, ctx, arguments)
+                guards = globals().get("_guards") or load(__name__, "_guards")
+                return guards.switch_on(self, ctx, arguments, seconds)
+        return self.drive(arguments)
+
+    def drive(self, arguments: "Any", arm: "Any" = None, seconds: "Any" = None) -> "Reading":
+        self.busy = True  # the timer's callback could come between any two of these lines
+        try:
+            if arm:
+                arm(self, seconds)  # first, so that the output is never on unwatched
+            self.apply(**arguments)
+        except BaseException:
+            self.apply()
+            raise
+        finally:
+            self.busy = False
+        return self.report()
 
     def apply(self, **arguments: "Any") -> None:
         """Drive the output past the guards. With no arguments, that is off."""
@@ -110,13 +129,13 @@ class Part:
 
 
 def _differs(old: "Any", new: "Any", threshold: float) -> bool:
+    if threshold and type(old) in (int, float) and type(new) in (int, float):
+        return abs(old - new) * 1.001 >= threshold  # 0.3 - 0.2 is under 0.1
     if isinstance(old, dict) and isinstance(new, dict) and len(old) == len(new):
         for key in new:
             if _differs(old.get(key), new[key], threshold):
                 return True
         return False
-    if isinstance(old, (int, float)) and isinstance(new, (int, float)) and threshold:
-        return abs(old - new) * 1.001 >= threshold  # 0.3 - 0.2 is under 0.1
     return old != new
 
 

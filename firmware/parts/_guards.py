@@ -1,4 +1,4 @@
-"""An output's tool, and the guards on switching on. An overlay: see `chipmcp.overlays`."""
+"""The guards on switching on. An overlay: see `chipmcp.overlays`."""
 
 import time
 
@@ -15,14 +15,11 @@ if TYPE_CHECKING:
     from firmware.parts import Reading
 
 
-def call(part: Part, ctx: "Any", arguments: "dict[str, Any]") -> "Any":
-    """Only a question makes this async, so the limit on waiting calls never refuses an "off"."""
-    active = any(arguments[name] for name in part.active)
-    if active:
-        _check_interlock(part)
-        if part.question:
-            return _ask(part, ctx, arguments)
-    return _drive(part, arguments, active)
+def switch_on(part: Part, ctx: "Any", arguments: "Any", seconds: "float | None") -> "Any":
+    _check_interlock(part)
+    if part.question:
+        return _ask(part, ctx, arguments, seconds)
+    return part.drive(arguments, _arm, seconds)
 
 
 def _check_interlock(part: Part) -> None:
@@ -33,33 +30,18 @@ def _check_interlock(part: Part) -> None:
             )
 
 
-async def _ask(part: Part, ctx: "Any", arguments: "dict[str, Any]") -> "Reading":
+async def _ask(part: Part, ctx: "Any", arguments: "Any", seconds: "float | None") -> "Reading":
     if not ctx.can("elicitation"):
         raise ToolError("The user must confirm this, but this client cannot ask (no elicitation).")
     question = part.question
-    for name in sorted(arguments):
-        if type(arguments[name]) in (int, float):
-            question += " (%s: %g)" % (name, arguments[name])
+    for name, value in sorted(arguments.items()) + [("seconds", seconds)]:
+        if type(value) in (int, float):
+            question += " (%s: %g)" % (name, value)
     answer = await ctx.elicit(question, Bool("confirm", "Switch it on", default=True))
     if answer["action"] != "accept" or not answer["content"]["confirm"]:
         raise ToolError("The user did not confirm, so nothing changed.")
     _check_interlock(part)  # a rival may have come on meanwhile
-    return _drive(part, arguments, True)
-
-
-def _drive(part: Part, arguments: "dict[str, Any]", active: bool) -> "Reading":
-    seconds = arguments.pop("seconds", None)
-    part.busy = True  # the timer's callback could come between any two of these lines
-    try:
-        if active:
-            _arm(part, seconds)  # first, so that the output is never on unwatched
-        part.apply(**arguments)
-    except BaseException:
-        part.apply()
-        raise
-    finally:
-        part.busy = False
-    return part.report()
+    return part.drive(arguments, _arm, seconds)
 
 
 def _arm(part: Part, seconds: "float | None") -> None:
