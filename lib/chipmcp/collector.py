@@ -50,15 +50,17 @@ class Collector:
         pieces = self.pieces
         self.size += len(piece)
         try:
-            if len(pieces[-1]) < 256:
+            if len(pieces[-1]) < 256 and (len(piece) <= 256 or len(pieces) == 1):
                 pieces[-1] += piece
             elif piece and self.size <= self.limit and not self.starved:
-                if self.size > _LONG and free_memory() < 100_000:
-                    # The copy then goes in a small hole, and not among garbage in the large one.
-                    overlays.release(self.size + 16_000)
-                    gc.collect()
-                    piece = b"".join((piece, b""))
-                pieces.append(piece)
+                if self.size <= _LONG or free_memory() > 100_000:
+                    pieces.append(piece)
+                    return
+                # Small copies go in the small holes, and not among garbage in the large one.
+                overlays.make_room()
+                gc.collect()
+                for start in range(0, len(piece), 256):
+                    pieces.append(piece[start : start + 256])
         except MemoryError:
             self.starved = True
 

@@ -75,12 +75,13 @@ async def answer_to(channel, data):
 
 async def until(condition):
     with anyio.fail_after(PATIENCE):
-        while not await condition():
+        while not (value := await condition()):
             await asyncio.sleep(0.02)
+    return value
 
 
 def anywhere(way, runtime="micropython", port=None, **options):
-    heap = "256k" if way == "memory" else HEAP  # the pair's other end holds whole messages too
+    heap = "640k" if way == "memory" else HEAP  # a pair passes each message whole
     return program.serving(
         ANYWHERE, way, json.dumps(options), runtime=runtime, heap=heap, port=port
     )

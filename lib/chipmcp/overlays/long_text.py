@@ -68,7 +68,10 @@ def _joined(slices: "list[str]") -> str:
     try:
         return "".join(slices)
     except MemoryError:
-        overlays.release(1 << 29)
+        overlays.release()
+        for index in range(len(slices)):  # each moves down into a hole that an overlay has left
+            gc.collect()
+            slices[index] = "".join((slices[index], ""))
         return "".join(slices)
 
 

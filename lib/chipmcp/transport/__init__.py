@@ -104,7 +104,7 @@ async def _send_long(peer: Peer, channel: "Any", message: "Message") -> None:
     pending, piecewise, begun = blocks(message), getattr(channel, "takes_blocks", False), False
     while True:
         try:
-            block = next(pending) if piecewise else b"".join(pending)
+            block = next(pending) if piecewise else joined(message)
         except Exception as error:  # such as a file in the reply that cannot be read
             block = overlays.mishaps.failure(peer, message, error)
             if begun:
@@ -117,3 +117,11 @@ async def _send_long(peer: Peer, channel: "Any", message: "Message") -> None:
     if type(message) is list:
         message.clear()  # a waiting task's spent stack slots would keep its text alive
     await channel.send(block)
+
+
+def joined(message: "Message") -> bytes:
+    """One growing buffer, where a list of blocks would be strewn over the heap before the join."""
+    whole = bytearray()
+    for block in blocks(message):
+        whole += block
+    return bytes(whole)

@@ -2,12 +2,12 @@
 
 from .. import overlays
 from ..calls import hang_up
-from ..codec import blocks
 from ..collector import too_large
 from ..dispatcher import handle
 from ..errors import McpError
 from ..outbox import Outbox
 from ..request import Peer
+from . import joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,4 +36,4 @@ async def exchange(
         reply = outbox.reply
     if reply is None:
         return 202, b""
-    return {0: 200, -32601: 404}.get(peer.rejected, 400), b"".join(blocks(reply))
+    return {0: 200, -32601: 404}.get(peer.rejected, 400), joined(reply)

@@ -87,7 +87,7 @@ class FrameParser(Collector):
                 self.opcode, self.final, at = self.opcode or opcode, first > 127, body
             else:
                 key = self.key
-            piece = data[at : at + size]
+            piece = data[at : at + min(size, 512)]  # unmasking makes five copies
             at, size = at + len(piece), size - len(piece)
             if key:
                 piece = masked(piece, key)

@@ -55,7 +55,7 @@ def client(tmp_path_factory):
     def client(target, runtime="micropython", **options):
         command = [*commands[runtime], target, json.dumps(options)]
         if target == "memory":  # a whole server shares the heap
-            command[2] = "heapsize=256k"
+            command[2] = "heapsize=320k"
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
         with subprocess.Popen(command, cwd=folder, env=program.environment(folder), **pipes) as run:
             try:

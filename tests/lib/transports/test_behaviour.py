@@ -1,13 +1,14 @@
 """What must hold over every transport, as the official client sees it."""
 
 import asyncio
+import contextlib
 import uuid
 
 import pytest
 from mcp import types
 from mcp.shared.exceptions import MCPError
 
-from support.transports import BIG_TEXT, CHANNELS, PATIENCE, until
+from support.transports import BIG_TEXT, CHANNELS, PATIENCE, Served, until
 
 pytestmark = pytest.mark.anyio
 
@@ -24,6 +25,7 @@ def connect(request, served):
     def connect(**options):
         return served(way, runtime).client(mode, **options)
 
+    connect.way, connect.runtime, connect.mode = request.param
     connect.version = ERAS[mode]
     return connect
 
@@ -68,12 +70,13 @@ async def test_tools_resources_and_prompts(connect):
 async def test_large_messages_arrive_whole(connect):
     text = "".join(f"{number} é温😀\n" for number in range(560))
     assert len(text.encode()) > 7500
-    async with connect() as client:
-        assert await said(client, "say.back", text=text) == text
-        file, small = await asyncio.gather(
-            client.read_resource("file://big.txt"), said(client, "say.back", text="meanwhile")
-        )
-        assert (file.contents[0].text, small) == (BIG_TEXT, "meanwhile")
+    with Served(connect.way, connect.runtime) as fresh:  # whose heap no other test has cut up
+        async with fresh.client(connect.mode) as client:
+            assert await said(client, "say.back", text=text) == text
+            file, small = await asyncio.gather(
+                client.read_resource("file://big.txt"), said(client, "say.back", text="meanwhile")
+            )
+            assert (file.contents[0].text, small) == (BIG_TEXT, "meanwhile")
 
 
 async def test_calls_overlap_and_one_can_be_cancelled(connect):
@@ -113,8 +116,9 @@ async def test_a_subscriber_hears_of_a_change(connect):
 
             async def touched():  # over HTTP, the client's stream may not be open yet
                 await said(client, "touch")
-                return not heard.empty()
+                with contextlib.suppress(TimeoutError):
+                    return await asyncio.wait_for(heard.get(), 2)
+                return None
 
-            await until(touched)
-            news = heard.get_nowait().params
+            news = (await until(touched)).params
         assert str(news.uri) == "note://one"

@@ -1,5 +1,6 @@
 """Feeds pieces to a parser, and says what came of them. As a program, reads a file of cases."""
 
+import gc
 import json
 
 from chipmcp import overlays
@@ -45,6 +46,7 @@ def outcomes(kind, pieces):
 
 
 if __name__ == "__main__":
+    gc.threshold(2000)  # a collection in the middle of a parse must change nothing
     with open("cases") as file:
         for line in file:
             kind, *pieces = line.split()
