@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from support.device import read_json, tool_names
 from support.parts import EIGHT, SENSORS, accepted
 from support.sim import simulator
@@ -23,13 +25,14 @@ def work(wire):
         assert read_json(wire, "device://log")
 
 
-def test_eight_parts_serve_four_clients_in_160k(tmp_path):
+@pytest.mark.parametrize("at_once", [1, 3])
+def test_eight_parts_serve_four_clients_in_160k(tmp_path, at_once):
     with simulator(tmp_path, EIGHT, token=TOKEN, heap="160k") as sim:
         watcher, bare, session, modern = (sim.wire(token=TOKEN) for _ in range(4))
         stream = watcher.initialize().stream()
         for id in IDS:
             watcher.result("resources/subscribe", uri=SENSORS + id)
-        with ThreadPoolExecutor(3) as pool:
+        with ThreadPoolExecutor(at_once) as pool:
             list(pool.map(work, (bare, session.initialize(), modern.modern())))
         sim.control("press bell")
         while stream.message()["params"]["uri"] != SENSORS + "bell":
