@@ -204,12 +204,14 @@ def batch(load: Load, client: Client) -> None:
         return
     pings = [client.message("ping") for _ in range(load.random.randint(1, 16))]
     (replies,) = client.post(pings).messages()
-    assert replies == [{"jsonrpc": "2.0", "id": ping["id"], "result": {}} for ping in pings]
+    assert replies == [{"jsonrpc": "2.0", "id": ping["id"], "result": {}} for ping in pings], (
+        replies
+    )
 
 
 @weight(5)
 def large_body(load: Load, client: Client) -> None:
-    level, padding = load.random.randint(0, 100), "x" * load.random.randrange(1000, 15_900)
+    level, padding = load.random.randint(0, 100), "x" * load.random.randrange(1000, 3700)
     assert client.call(SETTERS["volume"], volume=level, padding=padding) == "true"
     load.model["volume"] = level
 

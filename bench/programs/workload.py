@@ -1,4 +1,4 @@
-"""One of everything that a server can offer. Arguments: the port, and a number of further tools."""
+"""One of everything that a server can offer."""
 
 import asyncio
 import sys
@@ -32,8 +32,6 @@ server.tool("Take a flag", Bool("value"), name="boolean")(take)
 server.tool("Take numbers", Array("value", "Numbers", Int(min=0)), name="array")(take)
 server.tool("Take a colour", Object("value", "A colour", *RGB), name="object")(take)
 server.tool("Set the level by a raw schema", schema=RAW, name="raw")(set_level)
-for n in range(int(sys.argv[2]) if sys.argv[2:] else 0):
-    server.tool("Set output channel %d in percent" % n, LEVEL, name="channel_%d" % n)(set_level)
 
 
 @server.tool("Report the state")

@@ -7,7 +7,7 @@ from bench.operations import OPERATIONS
 from bench.report import Report, in_parallel
 from bench.running import PROBE, WORKLOAD, compiled
 
-REQUESTS = 20
+REQUESTS = 5
 
 
 class HeadFirst(Http):
@@ -32,7 +32,7 @@ WAYS: dict[str, tuple[type[Caller], dialects.Dialect]] = {
 def measure(way: str) -> list[Cost]:
     kind, dialect = WAYS[way]
     files = compiled(WORKLOAD, PROBE)
-    with metered(files, "workload", heap="4M", transport=kind.transport) as meter:
+    with metered(files, "workload", heap="640k", transport=kind.transport) as meter:
         with kind(meter.served, dialect) as caller:
             return [meter.cost(operation(caller), REQUESTS) for operation in OPERATIONS.values()]
 

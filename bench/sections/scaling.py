@@ -6,12 +6,11 @@ import random
 from bench import dialects
 from bench.callers import Http
 from bench.counting import metered
-from bench.operations import Operation, call, list_tools, set_level
+from bench.operations import call, list_tools, set_level
 from bench.report import Report, in_parallel, thousands
-from bench.running import PROBE, PROGRAMS, TOKEN, WORKLOAD, compiled, started
+from bench.running import PROBE, PROGRAMS, TOKEN, compiled, started
 from soak.client import Client
 
-OWN_TOOLS = 13  # the workload's, besides those that are asked for
 KILOBYTE = {
     "plain text": "x" * 1000,
     "text with escapes and accents": "a café\n" * 77,
@@ -19,21 +18,23 @@ KILOBYTE = {
 }
 
 
-def instructions(tools: int, *operations: Operation) -> list[int]:
-    files = compiled(WORKLOAD, PROBE)
-    with metered(files, "workload", str(tools - OWN_TOOLS), heap="8M") as meter:
-        with Http(meter.served, dialects.REFERENCE) as caller:
-            assert len(caller.ask("tools/list")["result"]["tools"]) == tools
-            costs = [meter.cost(operation(caller), 10) for operation in operations]
-    return [thousands(cost.instructions) for cost in costs]
-
-
 def at_scale(factor: int) -> list[int]:
-    large = [
+    """With collections counted, since a long argument causes its own."""
+    files, costs = compiled(PROGRAMS / "many_tools.py", PROBE), []
+    long = [
         call("string" if type(value) is str else "array", value=value * factor)
         for value in KILOBYTE.values()
     ]
-    return instructions(OWN_TOOLS * factor, set_level, list_tools) + instructions(OWN_TOOLS, *large)
+    for tools, operations, collecting in (
+        (10 * factor, [set_level, list_tools], False),
+        (10, long, True),
+    ):
+        with metered(files, "many_tools", str(tools), heap="512k") as meter:
+            with Http(meter.served, dialects.REFERENCE) as caller:
+                assert len(caller.ask("tools/list")["result"]["tools"]) == tools
+                count = 10 // factor + 1 if collecting else 4
+                costs += [meter.cost(each(caller), count, collecting) for each in operations]
+    return [thousands(cost.instructions) for cost in costs]
 
 
 def large_results() -> dict[str, bool]:
@@ -56,8 +57,7 @@ def large_results() -> dict[str, bool]:
 
 
 def run(report: Report) -> None:
-    tools = f"{OWN_TOOLS} and {OWN_TOOLS * 10} tools"
-    limits = {f"Call, {tools}": 1.1, f"List, {tools}": 10}
+    limits = {"Call, 10 and 100 tools": 1.1, "List, 10 and 100 tools": 11}
     limits |= {f"1 KB and 10 KB of {name}": 11 for name in KILOBYTE}
     rows = []
     for (name, limit), small, large in zip(limits.items(), *in_parallel(at_scale, (1, 10))):

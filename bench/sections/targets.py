@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from bench import dialects
 from bench.callers import Caller, Http, Stdio, WebSocket
-from bench.counting import metered
+from bench.counting import counted, instructions_at_exit, metered
 from bench.operations import Operation, list_tools, set_level
-from bench.report import Report, in_parallel, thousands
+from bench.report import Report, in_parallel
 from bench.running import PROBE, TEN_TOOLS, compiled, microdot_route
 
-REQUESTS = 300
+FEW, MANY = 60, 360
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,6 @@ class Case:
     dialect: dialects.Dialect = dialects.REFERENCE
     operation: Operation = set_level
     caller: type[Caller] = Http
-    figure: str = "instructions"
 
 
 OVER_HTTP = (
@@ -28,22 +27,30 @@ OVER_HTTP = (
     Case("Call on a new connection", 500_000, dialects.REFERENCE_RECONNECTING),
     Case("List", 190_000, operation=list_tools),
 )
+BYTES = Case("Bytes allocated by a call", 3000)
 CASES = (
     *OVER_HTTP,
     Case("Call over stdio", 250_000, caller=Stdio),
     Case("Call over WebSocket", 250_000, caller=WebSocket),
-    Case("Bytes allocated by a call", 3000, figure="allocated"),
+    BYTES,
 )
 
 
 def measure(case: Case, name: str = "ten_tools") -> int:
-    files = compiled(TEN_TOOLS, PROBE) | microdot_route()
-    collecting = case.figure == "instructions"
-    heap = "256k" if collecting else "8M"
-    with metered(files, name, heap=heap, transport=case.caller.transport) as meter:
-        with case.caller(meter.served, case.dialect) as caller:
-            cost = meter.cost(case.operation(caller), REQUESTS if collecting else 50, collecting)
-    return thousands(cost.instructions) if collecting else cost.allocated
+    files, transport = compiled(TEN_TOOLS, PROBE) | microdot_route(), case.caller.transport
+    if case is BYTES:
+        with metered(files, name, heap="8M") as meter, Http(meter.served, case.dialect) as caller:
+            return meter.cost(case.operation(caller), 20).allocated
+
+    def total(count: int) -> int:
+        with counted(files, name, transport) as served:
+            with case.caller(served, case.dialect) as caller:
+                step = case.operation(caller)
+                for _ in range(count):
+                    step()
+                return instructions_at_exit(served)
+
+    return round((total(MANY) - total(FEW)) / (MANY - FEW) / 100) * 100
 
 
 def run(report: Report) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from bench.running import TOKEN
@@ -32,7 +33,7 @@ def unharmed(sim):
     with Client(sim.port, FIRMWARE_TOKEN, "bare") as client:
         assert client.call(VOLUME, volume=1) == "true"
     sim.until(lambda: sim.stats()["sockets"] == 1)
-    assert "Error" not in sim.console(), sim.console()[-3000:]
+    assert not (errors := re.findall(r"(?:.*\n){0,3}.*Error.*", sim.console())), errors[:3]
     assert len(sim.events("boot")) == 1
 
 
@@ -96,7 +97,10 @@ def stream(client):
 
 
 def batch(client):
-    if client.era != "modern":
+    if client.era == "modern":
+        (reply,) = client.post([client.message("server/discover")]).messages()
+        assert reply["error"]["code"] == -32600
+    else:
         calls = [client.message("tools/call", name="later", arguments={"level": n}) for n in (1, 2)]
         (replies,) = client.post(calls).messages()
         assert [text_of(reply["result"]) for reply in replies] == ["level=1", "level=2"]
