@@ -27,15 +27,14 @@ async def assemble(config: "Settings", secrets: "Settings", release: str) -> Non
         instructions=system.safe_mode and "This device is in safe mode: " + system.safe_mode,
         limits=Limits(**limits),
     )
-    catalog.add_status(server, config["builtin_tools"])
-    if config["builtin_tools"]:
-        from firmware import builtin_tools
-
-        builtin_tools.install(server, config["pins"], board + "state.json")
-    catalog.add_questions(server)
     sensors = ["temperature", "rssi", "heap"]
     if config["parts"] and not system.safe_mode:
         sensors += _install_parts(server, config["parts"])
+    if config["builtin_tools"]:
+        _install_builtin_tools(server, config["pins"], board + "state.json")
+        supervisor.forget("builtin_tools", "wiring", "state_reader")
+    catalog.add_status(server, config["builtin_tools"])
+    catalog.add_questions(server)
     catalog.add_system(server, sensors)
     hidden = [secrets.get(key) for key in ("token", "read_token", "wifi_password", "dial_url")]
     action_log.secrets = [secret for secret in hidden if secret]
@@ -69,6 +68,12 @@ def _spawn(coroutine: "Any") -> None:
 def _failed(what: str, error: BaseException) -> Exception:
     print_exception(error)
     return supervisor.SetupError("%s failed: %s" % (what, supervisor.describe(error)))
+
+
+def _install_builtin_tools(server: Server, pins: "Settings", state_file: str) -> None:
+    from firmware.builtin_tools import install
+
+    install(server, pins, state_file)
 
 
 def _install_parts(server: Server, parts: "list[Settings]") -> "list[str]":

@@ -68,20 +68,18 @@ def _wind_up_crash(loop: "Any", error: BaseException) -> None:
 async def _main() -> None:
     # Objects never move. Collecting often packs the lasting ones together, where otherwise they
     # would be strewn over the whole heap and leave no room for a large request.
-    _collect_every(4096)
+    if hasattr(gc, "threshold"):  # CPython has none
+        gc.threshold(2048)  # until the server starts and sets its own pace
     await _start()
-    # Set-up code and its strings are needed once. The heap has better uses.
-    for name in ("startup", "assembly", "catalog", "builtin_tools", "wiring", "state_reader"):
-        if sys.modules.pop("firmware." + name, None):
-            delattr(firmware, name)
-    gc.collect()
-    _collect_every(max(2048, gc.mem_free() // 24))  # the tighter the heap, the more it matters
+    forget("startup", "assembly", "catalog")
     await _heartbeat()
 
 
-def _collect_every(allocated_bytes: int) -> None:
-    if hasattr(gc, "threshold"):  # CPython has none
-        gc.threshold(allocated_bytes)
+def forget(*names: str) -> None:
+    """Set-up code and its strings are needed once. The heap has better uses."""
+    for name in names:
+        if sys.modules.pop("firmware." + name, None):
+            delattr(firmware, name)
 
 
 def _start() -> "Any":

@@ -80,11 +80,17 @@ def cancel(request: "Request") -> None:
 def _finish(request: "Request", outcome: "Any") -> None:
     if request in request.server.calls:
         request.server.calls.remove(request)
-        release(request, outcome)
-        if outcome is None and request.server.observers:
-            overlays.results.report_unfinished(request, "Cancelled.")
-        if request.task:
-            overlays.tasks.finish(request.server, request.task, outcome)
+        task = request.task
+        try:
+            release(request, outcome)
+            if task:
+                overlays.tasks.finish(request.server, task, outcome)
+            if outcome is None and request.server.observers:
+                overlays.results.report_unfinished(request, "Cancelled.")
+        finally:
+            if task and task.request:  # memory ran out before it could be ended properly
+                task.status, task.request = "failed", None
+                task.changed.set()
 
 
 def release(request: "Request", outcome: "Any") -> None:

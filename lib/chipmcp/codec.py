@@ -66,6 +66,8 @@ def blocks(message: "Message", size: int = BLOCK) -> "Iterator[bytes]":
     held, room = [], size
     for part in as_parts(message):
         pieces: "Any" = (part,) if type(part) is bytes else part
+        if type(part) is tuple:
+            pieces = getattr(overlays, part[0]).pieces(*part[1:])
         for piece in pieces:
             start = 0
             while len(piece) - start >= room:

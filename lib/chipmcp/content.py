@@ -7,7 +7,7 @@ from .codec import as_parts, encode, present
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .hints import Any, Iterable, Json, Parts, Sequence
+    from .hints import Any, Json, Parts, Sequence
     from .request import Request
 
 
@@ -20,8 +20,8 @@ class File:
         self.text = text
 
 
-def _holding(fields: "Json", key: bytes, data: "Iterable[bytes]") -> "Parts":
-    return [b'%s,"%s":' % (encode(fields)[:-1], key), data, b"}"]
+def _holding(fields: "Json", key: bytes, data: "Any") -> "Parts":
+    return [b'%s,"%s":' % (encode(fields)[:-1], key), overlays.quoting.quoted(data), b"}"]
 
 
 class Content:
@@ -49,10 +49,9 @@ class Image(Content):
     kind = "image"
 
     def __init__(self, data: "bytes | File", mime_type: str) -> None:
-        quoted = overlays.quoting.Quoted(data)
-        if quoted.text:
+        if overlays.quoting.is_text(data):
             raise TypeError("%s data must be bytes or a binary File" % self.kind)
-        self.parts = _holding({"type": self.kind, "mimeType": mime_type}, b"data", quoted)
+        self.parts = _holding({"type": self.kind, "mimeType": mime_type}, b"data", data)
 
 
 class Audio(Image):
@@ -81,4 +80,4 @@ class Link(Content):
 
 def _text(value: "Any") -> "Parts":
     text = value if isinstance(value, str) else encode(value).decode()
-    return _holding({"type": "text"}, b"text", overlays.quoting.Quoted(text))
+    return _holding({"type": "text"}, b"text", text)

@@ -41,11 +41,11 @@ class Context(Request):
         if name == "read_only":
             tool = self.server.catalogs["tools"].by_name.get(params.get("name", ""))
             return bool(tool and tool.read_only)
-        return overlays.reports.fact(self, name)
+        return overlays.facts.fact(self, name)
 
     def can(self, capability: str) -> bool:
         """Whether the client offers "elicitation", "sampling" or "roots"."""
-        return capability in overlays.reports.fact(self, "offers")
+        return capability in overlays.facts.fact(self, "offers")
 
     async def progress(
         self, progress: float, total: "float | None" = None, message: "str | None" = None

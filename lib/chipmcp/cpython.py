@@ -57,9 +57,12 @@ class Acceptor:
             self.links.get_nowait().close()
 
 
-def import_packed(name: str, step: int = 0) -> object:
+def import_packed(name: str) -> object:
     return importlib.import_module(name)
 
 
 def free_memory() -> int:
     return 1 << 30
+
+
+collect = free_memory

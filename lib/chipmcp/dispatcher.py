@@ -3,7 +3,7 @@
 from builtins import bytes, dict, type
 
 from . import overlays, stateless
-from .shortcut import open_request
+from .codec import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,9 +15,33 @@ if TYPE_CHECKING:
 
 def handle(server: "Server", peer: "Peer", data: bytes) -> "Message | Outbox | None":
     """Act on one message. Return its reply, the outbox where that will appear, or None."""
-    if opened := open_request(data, server.limits.nesting):
-        return dispatch(server, peer, peer.outbox, opened)
-    return overlays.envelope.handle(server, peer, data)
+    nesting = server.limits.nesting
+    try:
+        if not overlays.tight and (opened := overlays.shortcut.open_request(data, nesting)):
+            return dispatch(server, peer, peer.outbox, opened)
+        message = decode(data, nesting)
+        if type(message) is list:
+            return overlays.batch.run(server, peer, message)
+    except Exception as error:
+        return overlays.failures.undecoded(peer, data, error)
+    return act(server, peer, peer.outbox, message)
+
+
+def act(server: "Server", peer: "Peer", outbox: "Any", message: "Any") -> "Message | Outbox | None":
+    get = message.get if type(message) is dict else {}.get
+    request_id, method, params = get("id"), get("method"), get("params")
+    if type(request_id) not in (int, str) and not (
+        type(request_id) is float and request_id * 0 == 0
+    ):
+        request_id = None
+    if request_id is not None and type(method) is str and get("jsonrpc") == "2.0":
+        return dispatch(
+            server, peer, outbox, (request_id, method, {} if params is None else params)
+        )
+    try:
+        return overlays.envelope.accept(server, peer, message)
+    except Exception as error:
+        return overlays.failures.reply(peer, request_id, error)
 
 
 def dispatch(

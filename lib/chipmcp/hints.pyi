@@ -6,13 +6,15 @@ from typing import Any, TypeAlias
 from .arguments import Argument
 
 __all__ = ["Any", "Callable", "Coroutine", "Iterable", "Iterator", "Sequence"]
-__all__ += ["Decorator", "Handler", "Json", "Message", "Parts", "Signature"]
+__all__ += ["Decorator", "Handler", "Json", "Message", "Part", "Parts", "Signature"]
 
 Json: TypeAlias = dict[str, Any]
 Handler: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Handler], Handler]
 Signature: TypeAlias = Sequence[Argument] | Json  # declarations, or a raw JSON Schema
 
-# JSON text in order. A part that is not bytes yields bytes, afresh each time it is iterated.
-Parts: TypeAlias = list[bytes | Iterable[bytes]]
+# A piece of JSON text. One that is made as it is sent is a tuple: the name of an overlay, and the
+# arguments for that overlay's `pieces`.
+Part: TypeAlias = bytes | tuple[Any, ...]
+Parts: TypeAlias = list[Part]
 Message: TypeAlias = bytes | Parts

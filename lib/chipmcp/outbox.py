@@ -38,8 +38,8 @@ class Outbox:
         self.count += 1
         self.events.append((self.count, message))
         self.changed.set()
-        while self.full() and (event := self._expendable()):
-            self.events.remove(event)
+        while self.full() and self.shrink():
+            pass
 
     def finish(self, reply: "Message | None") -> None:
         """Add a request's last message, if it has one."""
@@ -71,16 +71,17 @@ class Outbox:
                 size += len(part) if isinstance(part, bytes) else 2048  # made as it is sent
         return size > self.limits.queued_bytes or len(self.events) > self.limits.queued_events
 
-    def _expendable(self) -> "tuple[int, Message] | None":
-        """A sent message, else a repeated notification, else the oldest. Never an unsent reply."""
-        oldest, seen = None, {}
+    def shrink(self) -> bool:
+        """Drop a sent message, else a repeated notification, else the oldest. No unsent reply."""
+        spare, seen = None, {}
         for event in self.events:
             number, message = event
-            if number <= self.cursor:
-                return event
+            if number <= self.cursor or (type(message) is bytes and message in seen):
+                spare = seen.get(message, event) if seen else event
+                break
             if type(message) is bytes and message.startswith(_NOTIFICATION):
-                if message in seen:
-                    return seen[message]
                 seen[message] = event
-                oldest = oldest or (number < self.count and event)
-        return oldest or None
+                spare = spare or (number < self.count and event)
+        if spare:
+            self.events.remove(spare)
+        return bool(spare)

@@ -23,11 +23,22 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
     def print_exception(error: BaseException) -> None:
         sys.print_exception(error, sys.stderr)  # pyright: ignore[reportArgumentType]
 
-    def import_packed(name: str, step: int = 1024) -> "Any":
+    def collect() -> int:
+        """Collect garbage and return the free bytes. In a small heap, also set the next time.
+
+        Objects never move. If garbage could fill the heap, the lasting ones would end up strewn
+        all over it, with no room for a large message between them.
+        """
+        gc.collect()
+        free = free_memory()
+        gc.threshold(free // 6 if free < 128_000 else -1)
+        return free
+
+    def import_packed(name: str) -> "Any":
         """Import with frequent collections, so the code fills the heap's gaps and leaves few."""
         usual = gc.threshold()
         gc.collect()
-        gc.threshold(step)
+        gc.threshold(1024)
         try:
             return __import__(name, None, None, (name,))
         finally:
@@ -71,6 +82,7 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
             self.unsent = None
 
         def close(self) -> None:
+            core._io_queue.map.pop(id(self.socket), None)
             self.socket.close()
 
     class Acceptor(Link):
@@ -90,8 +102,10 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
                 raise
 
         def accept(self) -> "Any":
+            core._io_queue.map.pop(id(self.socket), None)  # half a wait, left by a MemoryError
             yield core._io_queue.queue_read(self.socket)
-            connected = self.socket.accept()[0]
+            # accept() allocates after it has taken the socket, and would lose it if that failed.
+            connected = (bytearray(96) and self.socket.accept())[0]
             try:
                 connected.setsockopt(6, 1, 1)  # TCP_NODELAY, which the unix port does not name
                 if self.ssl:
@@ -104,7 +118,15 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
                 raise
 
 else:
-    from .cpython import Acceptor, Link, free_memory, import_packed, print_exception, ticks_ms  # noqa: F401
+    from .cpython import (  # noqa: F401
+        Acceptor,
+        Link,
+        collect,
+        free_memory,
+        import_packed,
+        print_exception,
+        ticks_ms,
+    )
 
 
 def elapsed(since: int) -> int:

@@ -1,13 +1,11 @@
 """The object that a program registers its handlers on, and that transports serve."""
 
 import asyncio
-import gc
 
 from . import overlays, tools
 from .catalog import Catalog
 from .codec import encode, present
 from .limits import Limits
-from .port import free_memory, print_exception
 from .request import Request
 from .stateless import PREFIX
 
@@ -21,13 +19,11 @@ if TYPE_CHECKING:
 
 
 class Server:
-    context = Request  # or Context, once a handler wants one
     live = False  # offers sessions and streams
     started = False
     transports = 0
     # Replaced rather than changed, so that a server that has none pays for none.
     features: "tuple[str, ...]" = ()  # the overlays whose methods are offered
-    observers: "tuple[Handler, ...]" = ()
     startup: "tuple[Handler, ...]" = ()
     shutdown: "tuple[Handler, ...]" = ()
 
@@ -49,6 +45,8 @@ class Server:
         :param cache_ms: How long a 2026-07-28 client may cache listings.
         """
         self.name = name
+        self.context = Request  # or Context, once a handler wants one
+        self.observers: "tuple[Handler, ...]" = ()
         self.meta = {PREFIX + "serverInfo": present(name=name, version=version, title=title)}
         self.stamp = b'"resultType":"complete","_meta":%s,' % encode(self.meta)
         self.instructions = instructions
@@ -140,66 +138,31 @@ class Server:
 
     def make_room(self) -> bool:
         """Call before holding more for a client. False if memory is tight."""
-        if overlays.make_room():
-            return True
-        if self.calls or self.tasks or self.sessions:
+        overlays.make_room()
+        if overlays.tight and len(self.calls) + len(self.tasks) + len(self.sessions) > 2:
             overlays.relief.relieve(self)
-        return False
+        return not overlays.tight
 
     def remind(self, name: str, seconds: int) -> None:
         """Have an overlay's expire() called by then. That returns the times of its next calls."""
         self.reminders[name] = min(seconds, self.reminders.get(name, seconds))
 
-    async def __aenter__(self) -> "Server":
+    def __aenter__(self) -> "Any":
         """A transport serves inside `async with server`, which runs the hooks and the chores."""
-        self.transports += 1
-        first = self.transports == 1
-        try:
-            if first:
-                self.started = False
-                self.jobs["chores"] = asyncio.create_task(self._keep_house())
-                overlays.release()  # what set-up needed
-                gc.collect()
-                self.live = self.live or free_memory() >= 40_000
-                for hook in self.startup:
-                    await completed(hook())
-                self.started = True
-            while not self.started:  # another transport is running the hooks
-                if not self.jobs:
-                    raise RuntimeError("a startup hook failed")
-                await asyncio.sleep(0.01)
-        except BaseException:
-            if first:
-                self.jobs.pop("chores").cancel()
-            await self.__aexit__()
-            raise
-        return self
+        return overlays.lifecycle.enter(self)
 
-    async def __aexit__(self, *error: "Any") -> None:
-        self.transports -= 1
-        if self.transports:
-            return
-        jobs = list(self.jobs.values()) + [call.job for call in self.calls]
-        for job in jobs:
-            job.cancel()
-        for _ in range(100):  # up to a second for the cancelled handlers to run their `finally`
-            await asyncio.sleep(0.01)
-            if all(job.done() for job in jobs):
-                break
-        self.jobs, self.calls, self.tasks, self.sessions = {}, [], [], {}
-        for hook in self.shutdown:
-            try:
-                await completed(hook())
-            except Exception as crash:  # the other hooks may have hardware to switch off
-                print_exception(crash)
+    def __aexit__(self, *error: "Any") -> "Any":
+        return overlays.lifecycle.leave(self)
 
-    async def _keep_house(self) -> None:
+    async def keep_house(self) -> None:
         seconds = 0
         while True:
             try:
                 await asyncio.sleep(1)
                 seconds = (seconds + 1) % 5
                 overlays.release(48_000, 10 if seconds else 0)  # room for the program's own needs
+                if overlays.tight:
+                    self.make_room()
                 for name in list(self.reminders):
                     self.reminders[name] -= 1
                     if self.reminders[name] < 0:
@@ -209,8 +172,3 @@ class Server:
                             self.reminders[name] = min(left)
             except MemoryError:
                 pass  # it comes round again
-
-
-async def completed(result: "Any") -> "Any":
-    """What a `def` or an `async def` returned."""
-    return await result if hasattr(result, "send") else result

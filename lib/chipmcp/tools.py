@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 class Tool(Entry):
     # An instance stores only what differs from these, which saves heap.
-    kind = "results"
     read_only = asks_first = False
     task: "bool | str" = False
     output: "Signature | None" = None
@@ -30,6 +29,9 @@ class Tool(Entry):
             overlays.results.report(request, self.name, None)
         return result
 
+    def fail(self, request: "Request", error: Exception) -> bytes:
+        return overlays.failures.tool_result(request, self, error)
+
 
 def call(request: "Request") -> "Any":
     server, peer = request.server, request.peer
@@ -37,11 +39,12 @@ def call(request: "Request") -> "Any":
     if tool.mirrored and request.modern and peer.headers is not None:
         overlays.mirroring.check_arguments(request, tool)
     if peer.read_only and not tool.read_only:
-        return overlays.results.forbid(request, tool)
-    if tool.task and request.modern:
+        return tool.fail(request, overlays.failures.read_only())
+    task = tool.task
+    if task and request.modern:
         maybe = "extensions" in request.params["_meta"][CAPABILITIES]
     else:
         maybe = "task" in request.params and "tasks" in server.features
-    if maybe or tool.task == "required":
+    if maybe or task == "required":
         return overlays.tasks.call(request, tool, arguments)
     return tool.run(request, arguments)

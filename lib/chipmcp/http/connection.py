@@ -8,13 +8,13 @@ import asyncio
 from builtins import bytes, len, type
 
 from .. import overlays
-from ..codec import BLOCK, blocks
+from ..codec import BLOCK
 from ..port import elapsed, ticks_ms
 from .endpoint import respond
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..hints import Any, Message
+    from ..hints import Any
     from ..port import Link
     from .head import Head
     from .listener import Listener
@@ -24,14 +24,15 @@ class Connection:
     trusted = False  # has passed the guard
     standing = False  # takes one of the places for streams
     receiving = sending = False  # each under its time limit
+    bulky = False  # collects a long body, or sends a page
     lingering = False  # has been refused, and waits for the client to stop sending
-    writer: "Any" = None  # has watch(), cancel() and outlives_input()
     head: "Any" = None  # of the latest request
     data = b""  # received, and not yet used
 
     def __init__(self, listener: "Listener", link: "Link") -> None:
         self.listener = listener
         self.link = link
+        self.writer: "Any" = None  # has watch(), cancel() and outlives_input()
         self.longest = listener.server.limits.body
         self.since = ticks_ms()
         self.task = asyncio.create_task(self._run())
@@ -44,7 +45,8 @@ class Connection:
             except (OSError, EOFError):
                 return
             except Exception as error:
-                self.data, self.trusted, self.receiving = b"", False, False
+                self.data = b""
+                self.trusted = self.receiving = self.bulky = False
                 if self.sending or self.writer:
                     return
                 await self.send(overlays.http_refusal.response(self.head, error))
@@ -52,7 +54,7 @@ class Connection:
                 self.lingering = True
                 for _ in range(1024):
                     self.since = ticks_ms()
-                    await self._receive()
+                    await self.receive()
         except (OSError, EOFError, MemoryError):
             pass
         finally:
@@ -88,7 +90,8 @@ class Connection:
             length = head.length
             if length is None or start + length > len(data) or length > self.longest:
                 return self._answer_when_read(start)
-            self.data, body = data[start + length :], data[start : start + length]
+            end = start + length
+            self.data, body = data[end:] if end < len(data) else b"", data[start:end]
         response = respond(self, head, body)
         if type(response) is bytes:
             return None if self.link.write(response) else self._drain()
@@ -100,16 +103,13 @@ class Connection:
             await unfinished
 
     async def _read_head(self) -> None:
-        listener, searched = self.listener, 0
+        limit, searched, spent = self.listener.server.limits.head, 0, 0
         self.head, self.receiving = None, True
-        limit = listener.server.limits.head
-        while (end := overlays.http_head.find_end(self.data, searched, limit)) < 0:
+        while (end := overlays.http_head.find_end(self.data, searched, limit, spent)) < 0:
+            if len(self.data) > BLOCK and len(self.data) // 256 > searched // 256:
+                spent += overlays.http_long_head.shorten(self)
             searched = max(0, len(self.data) - 3)
-            if searched > BLOCK:  # only the newest long head is kept, so strangers cannot fill RAM
-                other, listener.long_head = listener.long_head, self
-                if other and other is not self and other.receiving and not other.head:
-                    other.drop()
-            self.data += await self._receive()
+            self.data += await self.receive()
         self.receiving = False
         self.head = overlays.http_head.parse(self.data[:end])
         overlays.http_admission.admit(self, self.head)
@@ -126,16 +126,13 @@ class Connection:
         if not data:  # many clients send the body in a segment of its own
             if head.chunks and b"expect" in head.headers:
                 await self.send(b"HTTP/1.1 100 Continue\r\n\r\n")
-            data = await self._receive()
+            data = await self.receive()
         if len(data) != head.length:
-            body = overlays.http_body.Body(head.length, limits, False)
-            while (rest := body.feed(data)) is None:
-                data = await self._receive()
-            data = body.take()
+            data, rest = await overlays.http_reading.collect(self, data)
         self.receiving, self.data = False, rest
         return data
 
-    async def _receive(self) -> bytes:
+    async def receive(self) -> bytes:
         if data := await self.link.receive():
             return data
         raise EOFError
@@ -161,21 +158,6 @@ class Connection:
         elif not (last or opening):
             await asyncio.sleep(0)  # a long reply takes turns with other clients
         self.since = ticks_ms()
-
-    async def send_message(self, message: "Message") -> None:
-        """Send JSON of any size."""
-        head, status = self.head, self.head.status()
-        size = BLOCK if overlays.make_room() else 256
-        opening = head.response(status, None)
-        for block in blocks(message, size):
-            last = len(block) < size
-            if last and opening:
-                await self.send(head.response(status, block))
-            else:
-                await self.send_block(block, opening, last)
-                self.sending = True  # from here on, an error can only cut the reply short
-            opening = block = b""
-        self.sending = False
 
     def busy(self) -> bool:
         return bool(self.writer or self.standing or self.sending)

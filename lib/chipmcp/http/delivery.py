@@ -10,6 +10,7 @@ from ..calls import hang_up
 from ..codec import as_parts, blocks
 from ..port import print_exception, ticks_ms
 from ..stateless import VERSION
+from .endpoint import deliver
 from .head import ACCEPTED, OK
 
 TYPE_CHECKING = False
@@ -58,7 +59,7 @@ class Delivery:
         if not self.streaming:
             if outbox.ended and len(outbox.events) == bool(outbox.reply):
                 if outbox.reply:
-                    await connection.send_message(outbox.reply)
+                    await self._answer(outbox.reply)
                 else:  # the request was cancelled
                     await connection.send(self.head.response(ACCEPTED, headers=b""))
                 return
@@ -73,6 +74,10 @@ class Delivery:
                 await outbox.wait()
         outbox.interrupted = False
         await connection.send_block(b"", last=True)
+
+    async def _answer(self, reply: "Message") -> None:
+        response = deliver(self.connection, self.head, reply)
+        await (self.connection.send(response) if type(response) is bytes else response)
 
     async def _open(self, event: bytes) -> None:
         self.streaming, self.head.text = True, b""  # a stream is long, so its head is not kept

@@ -3,7 +3,7 @@
 from builtins import bytes, len, type
 
 from .. import overlays
-from ..codec import BLOCK
+from ..codec import BLOCK, as_parts
 from ..dispatcher import handle
 from ..port import ticks_ms
 from .head import ACCEPTED, JSON, OK
@@ -36,11 +36,14 @@ def deliver(connection: "Connection", head: "Head", reply: "Any") -> "Any":
         return head.response(ACCEPTED, headers=b"")
     if type(reply) is list or type(reply) is bytes:
         try:
-            if type(reply) is list and (size := sum(map(len, reply))) < 2 * BLOCK:
-                return b"".join([head.response(OK, b"", JSON, size)] + reply)
+            parts: "Any" = as_parts(reply)
+            if (size := sum(map(len, parts))) < 2 * BLOCK:
+                response = b"".join([head.response(head.status(), b"", JSON, size)] + parts)
+                head.rejected = 0
+                return response
         except (TypeError, MemoryError):  # a part is made as it is sent, or no gap is that large
             pass
-        return connection.send_message(reply)
+        return overlays.http_sending.send_message(connection, reply)
     from .delivery import Delivery
 
     Delivery(connection, reply)

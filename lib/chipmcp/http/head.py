@@ -11,6 +11,7 @@ from ..request import Peer
 OK = b"200 OK"
 ACCEPTED = b"202 Accepted"
 JSON = b"Content-Type: application/json\r\n"
+_READ_OFTEN = ("session", "outbox", "read_only", "rejected", "plain", "closing", "extra")
 
 
 class HttpError(Exception):
@@ -44,6 +45,8 @@ class Head(Peer):
             self.text = self.before = text[: at + 17]
             self.after = text[at + len(field) - 1 :]
             self.trim()
+            for name in _READ_OFTEN:  # an instance's own attributes are found faster
+                setattr(self, name, getattr(self, name))
         start = len(self.before)
         end = data.find(b"\r", start, start + 7)
         if end > 0 and data.startswith(self.before) and data.startswith(self.after, end):
@@ -66,10 +69,8 @@ class Head(Peer):
 
     def status(self) -> bytes:
         """For the reply that the dispatcher has just given."""
-        if not (code := self.rejected):
-            return OK
-        self.rejected = 0
-        return b"404 Not Found" if code == -32601 else b"400 Bad Request"
+        code = self.rejected
+        return b"404 Not Found" if code == -32601 else b"400 Bad Request" if code else OK
 
     def response(
         self, status: bytes, body: "bytes | None" = b"", headers: bytes = JSON, more: int = 0

@@ -9,10 +9,9 @@ coroutines keeps the whole module alive, so import nothing *from* an overlay.
 """
 
 import asyncio
-import gc
 import sys
 
-from ..port import free_memory, import_packed
+from ..port import collect, free_memory, import_packed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,16 +22,21 @@ if TYPE_CHECKING:
         completion,
         conversion,
         envelope,
+        facts,
         failures,
         handshake,
         http_admission,
         http_body,
         http_head,
+        http_long_head,
+        http_reading,
         http_refusal,
+        http_sending,
         http_setup,
         http_verbs,
         json_shapes,
         json_values,
+        lifecycle,
         listen,
         long_text,
         mirroring,
@@ -50,6 +54,7 @@ if TYPE_CHECKING:
         schemas,
         session_ids,
         sessions,
+        shortcut,
         tasks,
         uri_template,
     )
@@ -65,16 +70,19 @@ def load(package: str, name: str) -> "Any":
     """Import an overlay. A package of overlays calls this from its own `__getattr__`."""
     if name.startswith("__"):
         raise AttributeError(name)
-    make_room()
     path = package + "." + name
+    if free_memory() < _FLOOR + 6000 or len(_loaded) > 15:
+        make_room()
+    elif free_memory() > 100_000:
+        collect()  # packs it low. A smaller heap is collected often anyway
     try:
-        import_packed(path, 4096)
+        __import__(path)
     except MemoryError:
         release()
         import_packed(path)
     if path not in _loaded:  # an interrupt may have loaded it meanwhile
         _loaded.append(path)
-    if free_memory() < _FLOOR:
+    if tight and free_memory() < _FLOOR:
         asyncio.create_task(_release_soon())
     return sys.modules[path]
 
@@ -86,28 +94,18 @@ async def _release_soon() -> None:
 def make_room() -> bool:
     """Call before taking memory for a while. False if it is tight: let go of what can be spared."""
     global tight
-    if (free := free_memory()) < 40_000:
-        gc.collect()
-        free = free_memory()
-    tight = free + _TYPICAL * len(_loaded) < 28_000
-    if free < 40_000:  # generous, since on a chip sockets draw on the same free memory
-        _drop_for(max(_FLOOR + 8000 - free, _TYPICAL * (len(_loaded) - 12)), 0)
-    while True:
-        try:
-            bytearray(4200)  # free memory in crumbs is of no use
-            return not tight
-        except MemoryError:
-            if not _loaded:
-                tight = True
-                return False
-            _drop()
+    if (free := free_memory()) < 40_000:  # generous: on a chip, sockets draw on the same memory
+        free = collect()
+    tight = free + _TYPICAL * len(_loaded) < 26_000
+    if free < 40_000:
+        _drop_for(max(_FLOOR + 9000 - free, _TYPICAL * (len(_loaded) - 14)), 0)
+    return not tight
 
 
 def release(wanted: int = 1 << 29, spared: int = 0) -> None:
     """Drop overlays, the oldest first, until about that much is free or only `spared` are left."""
     if len(_loaded) > spared and free_memory() < wanted:
-        gc.collect()
-        _drop_for(wanted - free_memory(), spared)
+        _drop_for(wanted - collect(), spared)
 
 
 def _drop_for(shortage: int, spared: int) -> None:

@@ -2,6 +2,7 @@
 
 from .. import overlays
 from ..codec import as_parts
+from ..dispatcher import act
 from ..stateless import VERSION
 
 TYPE_CHECKING = False
@@ -20,7 +21,7 @@ def run(server: "Server", peer: "Peer", messages: "list[Any]") -> "Message | Out
     batch = _Batch()
     batch.replies, batch.waiting = [], len(messages)
     for message in messages:
-        reply = overlays.envelope.act(server, peer, batch, message)
+        reply = act(server, peer, batch, message)
         if reply is not batch:
             batch.finish(reply)  # pyright: ignore[reportArgumentType]
     peer.rejected = 0  # each error concerns its own element

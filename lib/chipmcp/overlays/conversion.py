@@ -1,6 +1,5 @@
 """Checks any value against its declaration, converts it, and says what is wrong with a bad one."""
 
-from .. import overlays
 from ..codec import decode, encode
 from ..errors import Invalid, McpError
 
@@ -8,6 +7,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..arguments import Argument
     from ..hints import Any, Handler, Sequence
+
+# For each type: its name, the keywords for min and max, and their unit.
+KINDS = {
+    int: ("integer", "minimum", "maximum", ""),
+    float: ("number", "minimum", "maximum", ""),
+    bool: ("boolean", "", "", ""),
+    str: ("string", "minLength", "maxLength", " characters"),
+    list: ("array", "minItems", "maxItems", " items"),
+    dict: ("object", "minProperties", "maxProperties", " fields"),
+}
 
 
 def member(argument: "Argument", key: "str | int", value: "Any", strict: bool = False) -> "Any":
@@ -31,7 +40,8 @@ def check(argument: "Argument", given: "Any", strict: bool) -> "Any":
     value, kind, children = given, argument.kind, argument.children
     if type(value) is str and kind is not str and not strict:
         try:  # clients often send a number, list or object as its JSON text
-            value = decode(value.encode(), 8)
+            text = value.encode()
+            value = int(text) if text.isdigit() and len(text) < 10 else decode(text, 8)
         except McpError:
             pass
     if kind is float and type(value) is int:
@@ -60,7 +70,7 @@ def _contents(children: "Sequence[Argument]", value: "Any", strict: bool) -> "An
 
 
 def _complaint(argument: "Argument", given: "Any") -> Invalid:
-    name, _, _, unit = overlays.schemas.KINDS[argument.kind]
+    name, _, _, unit = KINDS[argument.kind]
     allowed, low, high = ("an " if name[0] in "aio" else "a ") + name, argument.min, argument.max
     if argument.choices:
         allowed = "one of " + encode(argument.choices).decode()

@@ -1,8 +1,7 @@
 """The dispatcher's less travelled roads: other methods, other eras, and messages with no reply."""
 
 from .. import overlays
-from ..codec import decode, encode
-from ..dispatcher import dispatch
+from ..codec import encode
 from ..request import OPENING
 from ..stateless import CAPABILITIES, HANDSHAKE_VERSIONS, PROTOCOL_VERSION, VERSION
 
@@ -53,39 +52,7 @@ def require_older_era(request: "Request") -> None:
     raise error
 
 
-def handle(server: "Server", peer: "Peer", data: bytes) -> "Any":
-    """The dispatcher's `handle`, for a message of any form."""
-    try:
-        message = decode(data, server.limits.nesting)
-        if type(message) is list:
-            return overlays.batch.run(server, peer, message)
-    except MemoryError:
-        error = overlays.failures.invalid_request("too large for the free memory")
-        request_id = overlays.mishaps.id_in(data[:128], (b'"method"', b'"params"'))
-        return overlays.failures.reply(peer, request_id, error)
-    except Exception as error:
-        return overlays.failures.reply(peer, None, error)
-    return act(server, peer, peer.outbox, message)
-
-
-def act(server: "Server", peer: "Peer", outbox: "Any", message: "Any") -> "Any":
-    get = message.get if type(message) is dict else {}.get
-    request_id, method, params = get("id"), get("method"), get("params")
-    if type(request_id) not in (int, str) and not (
-        type(request_id) is float and request_id * 0 == 0
-    ):
-        request_id = None
-    if request_id is not None and type(method) is str and get("jsonrpc") == "2.0":
-        return dispatch(
-            server, peer, outbox, (request_id, method, {} if params is None else params)
-        )
-    try:
-        return _accept(server, peer, message)
-    except Exception as error:
-        return overlays.failures.reply(peer, request_id, error)
-
-
-def _accept(server: "Server", peer: "Peer", message: "Any") -> None:
+def accept(server: "Server", peer: "Peer", message: "Any") -> None:
     """Take a notification, or the answer to a question. Anything else is invalid."""
     if type(message) is not dict or message.get("jsonrpc") != "2.0":
         raise overlays.failures.invalid_request('a message must be an object with jsonrpc "2.0"')

@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..hints import Any, Json
     from ..request import Peer, Request
+    from ..tools import Tool
 
 
 def rejection(code: int, message: str, data: "Json | None" = None) -> McpError:
@@ -73,6 +74,19 @@ def describe(error: Exception, what: str = "argument") -> str:
     return "Internal error (%s). The device's console has the details." % type(error).__name__
 
 
+def read_only() -> ToolError:
+    return ToolError("This token is read-only.")
+
+
+def tool_result(request: "Request", tool: "Tool", error: Exception) -> bytes:
+    text, request.failed = describe(error), True
+    if request.server.observers:
+        overlays.results.report(request, tool.name, text)
+    if isinstance(error, McpError):
+        raise error
+    return b'"content":[{"type":"text","text":%s}],"isError":true' % encode(text)
+
+
 def as_json(error: Exception) -> "Json":
     if isinstance(error, McpError):
         try:
@@ -82,6 +96,15 @@ def as_json(error: Exception) -> "Json":
             data = None
         return present(code=error.code, message=str(error), data=data)
     return {"code": -32603, "message": describe(error)}
+
+
+def undecoded(peer: "Peer", data: bytes, error: Exception) -> bytes:
+    """The reply to a message that could not be read."""
+    request_id = None
+    if isinstance(error, MemoryError):
+        error = invalid_request("too large for the free memory")
+        request_id = overlays.mishaps.id_in(data[:128], (b'"method"', b'"params"'))
+    return reply(peer, request_id, error)
 
 
 def reply(peer: "Peer", request_id: "Any", error: Exception) -> bytes:

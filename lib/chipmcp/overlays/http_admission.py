@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from .. import overlays
 from ..http.head import HttpError
+from ..port import free_memory
 from ..stateless import VERSION
 
 TYPE_CHECKING = False
@@ -51,8 +52,12 @@ def admit(connection: "Connection", head: "Head") -> None:
     sse_only = head.session and path == listener.paths[2]
     if verb != b"POST" or sse_only or headers.get(b"mcp-method") == b"subscriptions/listen":
         head.plain = False
-    if overlays.tight and not listener.server.make_room() and len(listener.connections) > 4:
-        listener.shed(True)
+    if overlays.tight and not listener.server.make_room() and free_memory() < 12_000:
+        for each in listener.connections:
+            if each.trusted and not (
+                each is connection or each.bulky or each.receiving or each.busy()
+            ):
+                each.head = None  # it is parsed again if the client repeats it
     if not connection.trusted and len(listener.connections) > listener.server.limits.connections:
         _make_room(listener, head)
     connection.trusted = True

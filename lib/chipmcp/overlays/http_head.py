@@ -1,23 +1,25 @@
 """Parses the head of an HTTP/1.1 request (RFC 9112), from bytes alone."""
 
-from builtins import int, len
+from builtins import int, len, map, sum
 
+from .. import overlays
 from ..http.head import Head, HttpError
 
 _TOKEN = b"abcdefghijklmnopqrstuvwxyz0123456789-_.!#$%&'*+^`|~"
 _SINGLE = (b"host", b"authorization", b"origin", b"content-type", b"last-event-id")
 _LISTS = (b"content-length", b"accept", b"connection", b"transfer-encoding", b"expect", b"upgrade")
-_KEPT = set(_SINGLE + _LISTS + (b"mcp-protocol-version", b"mcp-method", b"mcp-name"))
+KEPT = set(_SINGLE + _LISTS + (b"mcp-protocol-version", b"mcp-method", b"mcp-name"))
 _STRAY = "Lines must end in CRLF, and hold no other CR, LF or NUL"
-_FAMILIES = (b"mcp-", b"sec-websocket-")
+FAMILIES = (b"mcp-", b"sec-websocket-")
 
 
-def find_end(data: bytes, searched: int, limit: int) -> int:
+def find_end(data: bytes, searched: int, limit: int, spent: int = 0) -> int:
     """Where the head's blank line starts, or -1. There is none before `searched`."""
     end = data.find(b"\r\n\r\n", searched)
-    if (len(data) if end < 0 else end + 4) > limit:
-        reason = "Larger than the limit on head (%d bytes)" % limit
-        raise HttpError(b"431 Request Header Fields Too Large", reason)
+    if (len(data) if end < 0 else end + 4) + spent > limit:
+        raise overlays.http_long_head.too_large(limit)
+    if end > 400 and data.count(b"\n", 0, end) > 100:
+        raise overlays.http_long_head.too_large(limit)
     if end < 0 and data.find(b"\n\n", searched) >= 0:
         raise _bad(_STRAY)
     return end
@@ -25,8 +27,6 @@ def find_end(data: bytes, searched: int, limit: int) -> int:
 
 def parse(text: bytes) -> Head:
     """`text` runs up to the blank line."""
-    if len(text) > 512 and text.count(b"\n") > 100:
-        raise HttpError(b"431 Request Header Fields Too Large", "More than 100 header lines")
     lines = text.splitlines()
     if sum(map(len, lines)) + 2 * len(lines) != len(text) + 2 or b"\0" in text:
         raise _bad(_STRAY)
@@ -61,12 +61,14 @@ def parse_fields(lines: "list[bytes]") -> "dict[bytes, bytes]":
     for line in lines:
         colon = line.find(b":")
         name = line[:colon].lower()
-        if name not in _KEPT or colon < 1:
+        if name not in KEPT or colon < 1:
             if colon < 1 or not (name.replace(b"-", b"").isalpha() or not name.strip(_TOKEN)):
                 raise _bad("Malformed header")
-            if not name.startswith(_FAMILIES):
+            if not name.startswith(FAMILIES):
                 continue
-        value = line[colon + 2 if line.startswith(b" ", colon + 1) else colon + 1 :].strip(b" \t")
+        value = line[colon + 2 :]
+        if not (value and line[colon + 1] == 32 < value[0] and value[-1] > 32):
+            value = line[colon + 1 :].strip(b" \t")
         if name in headers:
             if name in _SINGLE:
                 raise _bad("Repeated header: " + name.decode())

@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..hints import Any
 
+# Rare patterns are compiled on use. Never by re.sub(): a collection would free them mid-call.
 _ESCAPE = rb'\\["\\/bfnrt]|\\uHHHH'.replace(b"H", b"[0-9a-fA-F]")
 _ANY_STRING = re.compile(b'"[^\x01-\x1f\\\\]*?"')
 # What MicroPython's own check of UTF-8 lets through: overlong forms, surrogates, and too high.
@@ -23,27 +24,27 @@ def checked(data: bytes, nesting: int) -> bytes:
     escaped = b"\\" in data
     if max(data) > 0x7F:
         check_utf8(data)
-    skeleton = _ANY_STRING.sub(b'"', re.sub(_ESCAPE, b"_", data) if escaped else data)
-    if len(skeleton) >= _MAX_DIGITS and b"0" * _MAX_DIGITS in re.sub(rb"\d", b"0", skeleton):
+    skeleton = _ANY_STRING.sub(b'"', re.compile(_ESCAPE).sub(b"_", data) if escaped else data)
+    if len(skeleton) >= _MAX_DIGITS and re.compile(rb"\d" * _MAX_DIGITS).search(skeleton):
         raise overlays.failures.invalid_request("a number of %d digits or more" % _MAX_DIGITS)
     shape = DIGITS.sub(b"1\\1", skeleton if skeleton[-1:] == b"}" else skeleton + b" ")
     del skeleton  # it can be as large as the message
     depth = depths.get(shape) or _reduce(shape, nesting)
     if depth > nesting:
         raise overlays.failures.invalid_request("deeper than the limit on nesting (%d)" % nesting)
-    if len(shape) < 128 and shape not in depths:
-        if len(depths) == 8:
+    if len(shape) < 96 and shape not in depths:
+        if len(depths) == 14:
             depths.clear()
         depths[shape] = depth
     if escaped and b"\\u" in data:
         # An escaped backslash is spelt out, so that a `u` after it starts no escape.
-        return re.sub(_SURROGATES, _join_surrogates, data.replace(b"\\\\", rb"\u005c"))
+        return re.compile(_SURROGATES).sub(_join_surrogates, data.replace(b"\\\\", rb"\u005c"))
     return data
 
 
 def check_utf8(data: bytes) -> None:
     """With the check that decoding makes, this is as strict as CPython."""
-    if re.search(_LAX_UTF8, data):
+    if re.compile(_LAX_UTF8).search(data):
         raise ValueError
 
 
@@ -52,6 +53,8 @@ def _reduce(shape: bytes, nesting: int) -> int:
 
     `0` stands for a value, `1` for a key with its colon, and `2` for a key with its value.
     """
+    if b"[" * (nesting + 1) in shape:  # spares the copies below
+        return nesting + 1
     rest = _SCALAR.sub(b"0", shape)
     for space in b" ", b"\n", b"\r", b"\t":
         rest = rest.replace(space, b"")

@@ -25,23 +25,15 @@ def page(request: "Request", catalog: "Catalog") -> "Parts":
     ending = b'],"nextCursor":"%d"' % entries[end - 1].serial if end < len(entries) else b"]"
     listings = catalog.parts[1:-1][start:end]
     portable = catalog.dotted and request.peer.portable
-    return [catalog.parts[0], _Listings(listings, portable, catalog.path), ending]
+    return [catalog.parts[0], ("paging", listings, portable, catalog.path), ending]
 
 
-class _Listings:
-    """Made as they are sent, so that the copies are never all in RAM."""
-
-    def __init__(self, listings: "Any", portable: bool, path: str) -> None:
-        self.path = path
-        self.listings = listings
-        self.portable = portable
-
-    def __iter__(self) -> "Iterator[bytes]":
-        for index, listing in enumerate(self.listings):
-            if type(listing) is int:
-                with open(self.path, "rb") as file:  # each time, so an abandoned reply holds none
-                    file.seek(listing >> 14)
-                    listing = file.read(listing & 0x3FFF)
-            if self.portable:  # the name comes first
-                listing = listing.replace(b".", b"_", listing.count(b".", 0, listing.find(b'",')))
-            yield listing if index else listing.lstrip(b",")
+def pieces(listings: "Any", portable: bool, path: str) -> "Iterator[bytes]":
+    for index, listing in enumerate(listings):
+        if type(listing) is int:
+            with open(path, "rb") as file:  # each time, so an abandoned reply holds none
+                file.seek(listing >> 14)
+                listing = file.read(listing & 0x3FFF)
+        if portable:  # the name comes first
+            listing = listing.replace(b".", b"_", listing.count(b".", 0, listing.find(b'",')))
+        yield listing if index else listing.lstrip(b",")

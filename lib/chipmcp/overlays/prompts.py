@@ -24,7 +24,7 @@ def succeed(request: "Request", entry: "Entry", value: "Any") -> "Parts":
             raise ValueError("a message's role is user or assistant")
         parts.append(b'%s{"role":"%s","content":' % (b"," if index else b"", role.encode()))
         if isinstance(content, str):
-            parts += [b'{"type":"text","text":', overlays.quoting.Quoted(content), b"}}"]
+            parts += [b'{"type":"text","text":', overlays.quoting.quoted(content), b"}}"]
         else:
             parts += content.as_block(request) + [b"}"]
     return parts + [b"]"]

@@ -12,13 +12,19 @@ if TYPE_CHECKING:
 
 
 def relieve(server: "Server") -> None:
-    server.tasks = [task for task in server.tasks if task.request or not task.collected]
+    for task in [task for task in server.tasks if task.collected and not task.request][:-1]:
+        server.tasks.remove(task)
     while len(server.questions) > 1 and end_unanswered(server, server.questions[-1].request):
         pass
     for question in [each for each in server.questions if each.on_answer][:-1]:
         server.questions.remove(question)
     for session in forget_idle(server, 2):
-        session.resumable = []
+        session.resumable = session.resumable[-1:]
+    for session in server.sessions.values():
+        for outbox in session.outboxes():
+            while len(outbox.events) > 5 and (outbox.cursor == outbox.count or not outbox.reader):
+                if not outbox.shrink():
+                    break
 
 
 def end_unanswered(server: "Server", spared: "Request | None" = None) -> bool:

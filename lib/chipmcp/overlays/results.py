@@ -1,8 +1,8 @@
-"""A tool's result for anything but plain text, failures included."""
+"""A tool's result for anything but plain text, and its report to the observers."""
 
 from .. import overlays
 from ..codec import encode
-from ..errors import Invalid, McpError, ToolError
+from ..errors import Invalid, ToolError
 from ..port import print_exception
 
 TYPE_CHECKING = False
@@ -21,7 +21,7 @@ def of_value(request: "Request", tool: "Tool", value: "Any") -> "Message":
         if value is None:
             return b'"content":[]'
         if type(value) is str:
-            return [_TEXT, overlays.quoting.Quoted(value), b"}]"]
+            return [_TEXT, overlays.quoting.quoted(value), b"}]"]
         items = value if isinstance(value, (list, tuple)) else (value,)
         for item in items:
             if hasattr(item, "as_result"):  # a content object, so that module is loaded
@@ -33,7 +33,7 @@ def of_value(request: "Request", tool: "Tool", value: "Any") -> "Message":
         raise ToolError("The result cannot be sent as JSON, because of a value of type %s." % error)
     structured = [b',"structuredContent":', written] if isinstance(value, dict) else []
     if len(written) > 400:
-        return [_TEXT, overlays.quoting.Quoted(written.decode()), b"}]"] + structured
+        return [_TEXT, overlays.quoting.quoted(written.decode()), b"}]"] + structured
     # JSON text holds no control characters, so two replacements quote it.
     text = written.replace(b"\\", b"\\\\").replace(b'"', b'\\"')
     return b"".join([_TEXT, b'"', text, b'"}]'] + structured)
@@ -49,19 +49,6 @@ def _check_output(output: "Any", value: "Any") -> None:
             if value.get(field.name, ...) is None:  # the schema has no null
                 raise Invalid("has None for %s." % field.name)
             overlays.conversion.member(field, field.name, value.get(field.name), True)
-
-
-def fail(request: "Request", tool: "Tool", error: Exception) -> bytes:
-    text = overlays.failures.describe(error)
-    request.failed = True
-    report(request, tool.name, text)
-    if isinstance(error, McpError):
-        raise error
-    return _TEXT + encode(text) + b'}],"isError":true'
-
-
-def forbid(request: "Request", tool: "Tool") -> bytes:
-    return fail(request, tool, ToolError("This token is read-only."))
 
 
 def report_unfinished(request: "Request", reason: str) -> None:

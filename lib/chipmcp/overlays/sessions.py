@@ -15,8 +15,8 @@ def greet(request: "Request", version: str) -> None:
     known = kept(request)
     session = request.peer.session = known or Session()
     session.version, session.altered = version, bool(known)
-    session.offers = overlays.reports.offers(request.params.get("capabilities"))
-    session.client_name = overlays.reports.name_of(request.params.get("clientInfo"))
+    session.offers = overlays.facts.offers(request.params.get("capabilities"))
+    session.client_name = overlays.facts.name_of(request.params.get("clientInfo"))
 
 
 def kept(request: "Request") -> "Session | None":

@@ -185,7 +185,9 @@ def _result(request: "Request") -> "Any":
 def result_of(request: "Request", task: "Task") -> "Parts":
     outcome, task.collected = task.outcome, True
     if outcome is None:
-        raise overlays.failures.invalid_param(request, "taskId", "The task was cancelled")
+        raise overlays.failures.invalid_param(
+            request, "taskId", "The task has no result: it is " + task.status
+        )
     if type(outcome) is dict:
         raise McpError(outcome["code"], outcome["message"], outcome.get("data"))
     return as_parts(outcome) + [

@@ -2,16 +2,17 @@
 
 Each JSON string costs MicroPython a search of all its names, and most strings of a request are in
 its envelope and its `_meta`. Whatever is not recognised here is decoded whole, to the same effect.
+What it remembers may be dropped with it.
 """
 
 import re
 from builtins import int, len
 
-from .codec import decode
+from ..codec import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .hints import Any
+    from ..hints import Any
 
 # The envelope as the Python SDK and most programs write it, and as the TypeScript SDK does.
 _ID_FIRST = re.compile(
@@ -39,12 +40,12 @@ def open_request(data: bytes, nesting: int) -> "tuple[int, str, Any] | None":
             if not (opening and ending and ending.group(0) == data[end:]):
                 return None
             request_id, method = ending.group(1), opening.group(1)
-        text, meta = data[len(opening.group(0)) : end], None
+        text, meta = data[data.find(b'"params":') + 9 : end], None
         start = text.find(b'"_meta":{') + 8 if len(text) > 60 else 0
         if start > 8:
             text, meta = _without_meta(text, start, nesting)
         if (call := _CALL.match(text)) and text[-1] == 0x7D:
-            arguments = decode(text[len(call.group(0)) : -1], nesting - 2)
+            arguments = decode(text[text.find(b'"arguments":') + 12 : -1], nesting - 2)
             params = {
                 "name": _names.get(name := call.group(1)) or _name(name),
                 "arguments": arguments,

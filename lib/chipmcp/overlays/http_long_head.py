@@ -1,0 +1,38 @@
+"""Keeps a long head, such as a browser's with its cookies, from taking much memory."""
+
+from .. import overlays
+from ..codec import BLOCK
+from ..http.head import HttpError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..http.connection import Connection
+
+
+def too_large(limit: int) -> HttpError:
+    reason = "Larger than the limit on head (%d bytes, or 100 lines)" % limit
+    return HttpError(b"431 Request Header Fields Too Large", reason)
+
+
+def shorten(connection: "Connection") -> int:
+    """Squeeze the part of a head that has arrived. Return how many bytes went."""
+    listener, size = connection.listener, len(connection.data)
+    connection.data = _squeeze(connection.data, listener.server.limits.head)
+    if len(connection.data) > BLOCK:  # only the newest is kept, so strangers cannot fill the heap
+        other, listener.long_head = listener.long_head, connection
+        if other and other is not connection and other.receiving and not other.head:
+            other.drop()
+    return size - len(connection.data)
+
+
+def _squeeze(data: bytes, limit: int) -> bytes:
+    """Cut the values of the headers that do not matter here down to their last byte."""
+    if data.count(b"\n") > 101:
+        raise too_large(limit)
+    lines, known = data.split(b"\r\n"), overlays.http_head
+    for index in range(1 if lines[0] else 2, len(lines)):
+        name, _, value = lines[index].partition(b":")
+        ignored = name.lower() not in known.KEPT and not name.lower().startswith(known.FAMILIES)
+        if ignored and value and not any(mark in value[:-1] for mark in (b"\r", b"\n", b"\0")):
+            lines[index] = name + b":" + value[-1:]
+    return b"\r\n".join(lines)

@@ -1,0 +1,34 @@
+"""Reads a body that takes several segments."""
+
+import asyncio
+
+from .. import overlays
+from ..codec import BLOCK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..hints import Any
+    from ..http.connection import Connection
+
+
+async def collect(connection: "Connection", data: bytes) -> "tuple[Any, bytes]":
+    """The body that starts with `data`, and what follows it."""
+    if (connection.head.length or 0) > 2 * BLOCK:
+        await take_turn(connection)
+    body = overlays.http_body.Body(connection.head.length, connection.listener.server.limits, False)
+    while (rest := body.feed(data)) is None:
+        if body.size > 2 * BLOCK:
+            await take_turn(connection)
+        data = await connection.receive()
+    connection.bulky = False
+    return body.take(), rest
+
+
+async def take_turn(connection: "Connection") -> None:
+    """Wait until no other connection of the same trust moves much data. Then be `bulky`."""
+    others = connection.listener.connections
+    while not connection.bulky:
+        if any(other.bulky and other.trusted is connection.trusted for other in others):
+            await asyncio.sleep(0.02)
+        else:
+            connection.bulky = True

@@ -1,0 +1,24 @@
+"""Sends a JSON reply that is too large for one write."""
+
+from .. import overlays
+from ..codec import BLOCK, blocks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..hints import Message
+    from ..http.connection import Connection
+
+
+async def send_message(connection: "Connection", message: "Message") -> None:
+    head, size = connection.head, 400 if overlays.tight else BLOCK
+    status, head.rejected = head.status(), 0
+    opening = head.response(status, None)
+    for block in blocks(message, size):
+        last = len(block) < size
+        if last and opening:
+            await connection.send(head.response(status, block))
+        else:
+            await connection.send_block(block, opening, last)
+            connection.sending = True  # from here on, an error can only cut the reply short
+        opening = block = b""
+    connection.sending = False
