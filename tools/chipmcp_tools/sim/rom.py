@@ -10,15 +10,15 @@ from chipmcp_tools import bytecode, toolchain
 ONCHIP = Path(__file__).parent / "onchip"
 # Each module costs heap for its tables, so the files that always stay loaded become one.
 IN_ROM = (("link", "sockets", "boot"), ("littlefs",), ("ticks",), ("repl",))
-# Nothing is left holding `start`, so the heap gets it back.
-START = "(lambda start,*args:start(*args,%d))(*__import__('start').main())"
+# Nothing is left holding `start`, not even a stale word of the C stack, so the heap gets it back.
+START = "args=__import__('start').main();args[0](args[1],args[2],%d)"
 
 
 def build(folder: Path) -> None:
     rom = VfsRomWriter()
     for names in IN_ROM:
         rom.mkfile(f"{names[0]}.mpy", _compiled(*names))
-    bytecode.write_files({"start.mpy": _compiled("start"), "rom": rom.finalise()}, folder)
+    bytecode.write_files({"start.mpy": _compiled("start", "freeze"), "rom": rom.finalise()}, folder)
 
 
 def command(heap: int, raw: bool, pipes: list[str]) -> list[str]:
@@ -34,6 +34,6 @@ def _compiled(*names: str) -> bytes:
         for name in names
         for statement in ast.parse((ONCHIP / f"{name}.py").read_bytes()).body
     ]
-    needless = ("TYPE_CHECKING =", "if TYPE_CHECKING:", f"from {names[0]} import ")
+    needless = ("TYPE_CHECKING =", "if TYPE_CHECKING:", *(f"from {name} import " for name in names))
     source = "\n".join(text for text in statements if not text.startswith(needless))
     return bytecode.compile_source(source.encode(), names[0], lines=False)

@@ -163,6 +163,11 @@ class Run:
         flash = str(self._flash.path), isinstance(self._flash, Image)
         return modules, *flash, self._settings.wrap_in_ms, chip.uname, chip.implementation()
 
+    def classes(self) -> dict[int, type]:
+        """Sent ahead, so that the device can move them out of its heap."""
+        members = (member for module in MODULES.values() for member in vars(module).values())
+        return {self._remote.ref(kind): kind for kind in members if isinstance(kind, type)}
+
     def kbd_intr(self, character: int) -> None:
         self._started, self._interruptible = True, character >= 0
         if self._stopping and not self._interruptible:

@@ -1,13 +1,12 @@
 # pyright: reportAttributeAccessIssue=false
 """The device's end of the link to the simulator, on either interpreter. See ../remote.py.
 
-Every stand-in is a Proxy here. The start-up code sets `pipe`, `libc` and `schedule`. Each function
-and each new name in this folder comes out of the device's heap, so there are few of both.
+Every stand-in is a Proxy here. The start-up code sets `pipe`, `libc` and `schedule`. Each global
+and each new name here comes out of the device's heap, so there are few of both.
 """
 
 import _thread
 import json
-import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ class Proxy:
             if value is not Proxy:  # which is how the simulator says "a method"
                 return value
             last = self._ref, name
-        return lambda *args, **kwargs: call(self, name, args, kwargs)
+        return bound_method(self, name)
 
     def __getitem__(self, key: "Any") -> "Any":
         return call(self, "__getitem__", (key,))
@@ -64,6 +63,11 @@ class Proxy:
 
 
 board = object.__new__(Proxy)
+
+
+def bound_method(self: Proxy, name: str) -> "Any":
+    """Not in Proxy, whose methods may have no functions inside them. See freeze.py."""
+    return lambda *args, **kwargs: call(self, name, args, kwargs)
 
 
 def call(self: Proxy, name: str, args: "Any" = (), kwargs: "Any" = ()) -> "Any":
@@ -150,6 +154,8 @@ def unpack(value: "Any", buffer: list) -> "Any":
     if kind == "throw":
         raise (items[0] or getattr(builtins, items[1]))(*items[2])
     if kind == "sleep":
+        import time
+
         return time.sleep(items[0])
     if kind == "write":
         buffer[items[0]][:] = items[1]

@@ -1,10 +1,11 @@
 # pyright: reportMissingImports=false, reportAttributeAccessIssue=false
 """Makes the unix port look like a chip, then leaves the heap.
 
-Names never leave it, and a short str is a name, so this file spells C's names as bytes.
+Names never leave it, and a short str is a name, so C's names are spelt as bytes.
 """
 
 import _thread
+import gc
 import os
 import sys
 
@@ -12,6 +13,7 @@ import ffi
 import micropython
 import uctypes
 import vfs
+from freeze import copy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,10 +60,16 @@ def replace(link: "Any", module: "Any", **kwargs: "Any") -> None:
 
 def main() -> tuple:
     """Return what boots the board, and its first arguments."""
+    gc.threshold(1024)  # so that what stays is packed at the bottom of the heap
     rom = mount()
     import link
 
+    for name in list(link.__dict__):  # pyright: ignore[reportArgumentType]
+        setattr(link, name, copy(getattr(link, name)))
+    link.board = object.__new__(link.Proxy)
     connect(link)
+    for number in link.call(link.board, "classes"):
+        link.known[number] = copy(link.known[number])
     modules, path, is_image, wrap_in_ms, uname, implementation = link.call(link.board, "start")
     if wrap_in_ms:
         __import__("ticks").start(wrap_in_ms)
@@ -83,5 +91,7 @@ def main() -> tuple:
     replace(link, os, uname=uname)
     replace(link, sys, platform="esp32", implementation=implementation)
     replace(link, micropython, schedule=link.push, kbd_intr=link.kbd_intr)
+    gc.threshold(-1)
+    gc.collect()
     globals().clear()  # or the new thread, which began with them, would keep them
     return link.start, link, rom
