@@ -1,6 +1,7 @@
 """Collects a message that arrives in pieces, within a limit and without one large block of heap."""
 
 import gc
+import sys
 
 from . import overlays
 from .port import free_memory
@@ -20,8 +21,9 @@ class Dropped(Exception):
 class Pieces:
     """Stands in for the bytes of a long message. It can be read once, and shrinks as it is."""
 
-    def __init__(self, pieces: "list[bytes]", size: int) -> None:
+    def __init__(self, pieces: "list[bytes]", size: int, ballast: "list[None]") -> None:
         self.pieces, self.size, self.start = pieces, size, pieces[0][:128]
+        self.ballast = ballast
 
     def __len__(self) -> int:
         return self.size
@@ -39,6 +41,7 @@ class Pieces:
 class Collector:
     size = 0
     starved = False
+    ballast: "Any" = None
 
     def __init__(self, limit: int, joins: bool = True) -> None:
         """Unless it `joins`, it gives a long message as Pieces, which decode() takes too."""
@@ -46,11 +49,21 @@ class Collector:
         self.joins = joins
         self.pieces = [b""]
 
+    def reserve(self, size: int) -> None:
+        """In a small heap, hold a block for the decoded text before anything else cuts it up."""
+        if not self.ballast and free_memory() < 100_000:
+            overlays.release(size * 8)
+            gc.collect()
+            try:  # a list, since clear() frees its block whatever still points to it
+                self.ballast = [None] * (size // (8 if sys.maxsize >> 32 else 4) + 16)
+            except MemoryError:
+                pass
+
     def add(self, piece: bytes) -> None:
         pieces = self.pieces
         self.size += len(piece)
         try:
-            if len(pieces[-1]) < 256 and (len(piece) <= 256 or len(pieces) == 1):
+            if len(pieces[-1]) < 128 and (len(piece) <= 256 or len(pieces) == 1):
                 pieces[-1] += piece
             elif piece and self.size <= self.limit and not self.starved:
                 if self.size <= _LONG or free_memory() > 100_000:
@@ -59,8 +72,8 @@ class Collector:
                 # Small copies go in the small holes, and not among garbage in the large one.
                 overlays.make_room()
                 gc.collect()
-                for start in range(0, len(piece), 256):
-                    pieces.append(piece[start : start + 256])
+                for start in range(0, len(piece), 255):  # with its NUL, fills the heap's blocks
+                    pieces.append(piece[start : start + 255])
         except MemoryError:
             self.starved = True
 
@@ -70,12 +83,16 @@ class Collector:
             return last
         self.add(last)
         pieces, size, starved = self.pieces, self.size, self.starved
-        self.pieces, self.size, self.starved = [b""], 0, False
+        whole = self.joins or size <= _LONG
+        if not (whole or starved or size > self.limit):
+            self.reserve(size)
+        ballast = self.ballast or []
+        self.pieces, self.size, self.starved, self.ballast = [b""], 0, False, None
         if size > self.limit:
             raise too_large(self.limit, pieces[0])
         try:
             if not starved:
-                return b"".join(pieces) if self.joins or size <= _LONG else Pieces(pieces, size)
+                return b"".join(pieces) if whole else Pieces(pieces, size, ballast)
         except MemoryError:
             pass
         raise Dropped(NO_MEMORY, pieces[0][:128])

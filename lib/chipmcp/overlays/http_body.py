@@ -10,12 +10,14 @@ if TYPE_CHECKING:
 
 
 class Body:
-    """Memory grows as bytes arrive, whatever length was announced."""
+    """The caller checks an announced length against the limit. Chunks are checked here."""
 
     def __init__(self, length: "int | None", limits: "Limits", joins: bool = True) -> None:
         """A length of None means chunked. `joins` is as for a Collector."""
         self.limits = limits
         self.collector = Collector(limits.body, joins)
+        if length and length > 4096 and not joins:
+            self.collector.reserve(length)
         self.size = self.remaining = length or 0  # announced so far, and not yet seen of that
         self.expects = "size" if length is None else None  # the next line: size, end or trailer
         self.line = b""
@@ -36,7 +38,7 @@ class Body:
                 return data[start:]
             end = data.find(b"\n", start) + 1
             self.line += data[start : end or len(data)]
-            if len(self.line) > self.spare:
+            if len(self.line) > min(self.spare, 256):
                 raise overlays.http_refusal.bad_request("Chunk extensions or trailers are too long")
             if not end:
                 return None

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 _SLICE = 256
 
 
-def decode(message: "Any", nesting: int) -> "Any":
+def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
     """Parse JSON with a random mark in place of each long string, or raise ValueError."""
-    kept, texts, data, slices = [], {}, b"", None
+    kept, texts, data, slices, counts = [], {}, b"", None, [0, 0, 0]
+    tight = free_memory() < 100_000
     for block in blocks([message], _SLICE):
         data += block
         view = data.replace(b"\\\\", b"__").replace(b'\\"', b"\\_")  # its quotes all delimit
@@ -30,7 +31,7 @@ def decode(message: "Any", nesting: int) -> "Any":
             stop = _boundary(view) if end < 0 else end
             quoted = overlays.json_shapes.checked(b'"%s"' % data[:stop], 1)
             data, view = data[stop + (end >= 0) :], view[stop + 1 :]
-            if free_memory() < 100_000:
+            if tight:
                 gc.collect()  # so that the slices go in small holes, and spare the large one
             slices.append(json.loads(quoted))
             if end < 0:
@@ -39,17 +40,46 @@ def decode(message: "Any", nesting: int) -> "Any":
             kept.append(encode(mark))
             texts[mark], slices = slices, None
         opening = view.rfind(b'"') if view.count(b'"') % 2 else len(view)
+        _count(b'"'.join(view[:opening].split(b'"')[::2]), counts, nesting, batch)
+        if tight:
+            gc.collect()
         kept.append(data[:opening])
         data = data[opening:]
         if len(data) > _SLICE:
             data, slices = data[1:], []
     if data or slices is not None:
         raise ValueError
+    ballast = getattr(message, "ballast", [])
+    if len(kept) > 8:  # then the long block is needed for what is outside the strings
+        ballast.clear()
     data, kept = b"".join(kept), None
     value = json.loads(overlays.json_shapes.checked(data, nesting))
+    ballast.clear()
     for mark in texts:
         texts[mark] = _joined(texts[mark])
     return _restored(value, texts) if texts else value
+
+
+def _count(outside: bytes, counts: "list[int]", nesting: int, batch: int) -> None:
+    """Refuse what is past a limit as it goes by, since taking it whole could exhaust the heap."""
+    depth, digits, commas = counts  # the last is above 0 only in a batch
+    for byte in outside:
+        digits = digits + 1 if 0x30 <= byte <= 0x39 else 0
+        if byte | 0x20 == 0x7B:  # [ or {
+            commas += byte == 0x5B and not depth
+            depth += 1
+        elif byte | 0x20 == 0x7D:
+            depth -= 1
+        elif byte == 0x2C and commas and depth == 1:
+            commas += 1
+        if depth > nesting or digits > 63:
+            # The smallest text with the same fault, so that the refusal is worded in one place.
+            overlays.json_shapes.checked(
+                b"[" * depth if depth > nesting else b"1" * digits, nesting
+            )
+        if commas > batch:
+            raise overlays.failures.invalid_request("a batch holds 1 to %d" % batch)
+    counts[:] = depth, digits, commas
 
 
 def _boundary(view: bytes) -> int:

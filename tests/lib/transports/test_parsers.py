@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from websockets.frames import Frame, Opcode
 from websockets.streams import StreamReader
 
-from chipmcp import overlays
+from chipmcp import McpError, overlays
 from chipmcp.collector import Collector
 from chipmcp.serial.frames import DAMAGED, HELLO, LAST, PART, Frames
 from chipmcp.websocket.frames import frame
@@ -166,6 +166,23 @@ def test_a_damaged_long_message_is_refused_when_json_refuses_it(value, choices, 
             overlays.long_text.decode(data, 16)
     else:
         assert type(overlays.long_text.decode(data, 16)) is list
+
+
+@pytest.mark.parametrize(
+    ("within", "past", "complaint"),
+    [
+        (b"[" * 16 + b"]" * 16, b'[{"a":' * 4000, "nesting .16"),
+        (b"9" * 63, b"9" * 16000, "64 digits"),
+        (b"[%s]" % b",".join([b'[1,"],"]'] * 16), b"[" + b"{}," * 5000, "batch holds 1 to 16"),
+    ],
+    ids=["nesting", "digits", "batch"],
+)
+def test_a_long_message_is_refused_as_soon_as_it_passes_a_limit(within, past, complaint):
+    assert overlays.long_text.decode(b" " * 250 + within, 16, 16) == json.loads(within)
+    message = in_pieces(past, [200])
+    with pytest.raises(McpError, match=complaint):
+        overlays.long_text.decode(message, 16, 16)
+    assert len(message.pieces) > 20  # still unread
 
 
 def test_micropython_reads_every_input_as_cpython_does(tmp_path):

@@ -3,7 +3,7 @@
 import gc
 import json
 
-from chipmcp import overlays
+from chipmcp import McpError, overlays
 from chipmcp.client.events import EventParser
 from chipmcp.collector import Dropped
 from chipmcp.serial.frames import Frames
@@ -24,7 +24,7 @@ def outcomes(kind, pieces):
     if kind == "json":
         try:
             return [each.encode().hex() for each in overlays.long_text.decode(b"".join(pieces), 4)]
-        except ValueError:
+        except (ValueError, McpError):
             return None
     if kind == "events":
         parser = EventParser(LIMIT)
