@@ -37,7 +37,9 @@ class Client:
             self.kept.close()
         self.kept = None
 
-    def http(self, verb: str, body: bytes = b"", path: str = "/mcp", **headers: str) -> Connection:
+    def http(
+        self, verb: str, body: bytes = b"", /, path: str = "/mcp", **headers: str
+    ) -> Connection:
         """In a header's name, `_` stands for `-`."""
         if self.kept and self.kept.ends:
             self.close()

@@ -12,8 +12,8 @@ from chipmcp.codec import blocks, decode, encode
 from chipmcp.dispatcher import handle
 from chipmcp.http.connection import Connection
 from chipmcp.http.listener import Listener
+from chipmcp.overlays.shortcut import open_request
 from chipmcp.request import Peer
-from chipmcp.shortcut import open_request
 
 server = Server("parsers", "1")
 server.method("echo")(lambda ctx, params: {"params": params})
@@ -62,7 +62,11 @@ async def value(data):
 async def both_ways(data):
     """What the shortcut makes of a message, then the replies with and without it."""
     opened = encode(open_request(data, server.limits.nesting))
-    replies = handle(server, Peer(), data), overlays.envelope.handle(server, Peer(), data)
+    replies = []
+    for tight in False, True:  # a tight heap does without the shortcut
+        overlays.tight = tight
+        replies.append(handle(server, Peer(), data))
+    overlays.tight = False
     return [opened] + [b"".join(blocks(reply or b"null")) for reply in replies]
 
 
