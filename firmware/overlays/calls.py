@@ -1,5 +1,6 @@
 """Turns tool calls into entries of the action log, and those into device://log."""
 
+import json
 import time
 
 from firmware import action_log, system
@@ -30,7 +31,8 @@ def describe(value: "Any", depth: int) -> str:
     return "..." if isinstance(value, (dict, list)) else str(value)
 
 
-def read() -> "list[dict[str, Any]]":
+def read() -> str:
+    """JSON, made an entry at a time: twelve dicts at once would take 5 KB."""
     now = int(time.time())
     clock_is_set = time.gmtime(now)[0] > 2024
     log = []
@@ -40,13 +42,7 @@ def read() -> "list[dict[str, Any]]":
             uptime, client, action, result = entry.decode().split("\n")
             ago = system.uptime - int(uptime)
             when = "%d-%02d-%02dT%02d:%02d:%02dZ" % time.gmtime(now - ago)[:6]
-            log.append(
-                {
-                    "time": when if clock_is_set else None,
-                    "seconds_ago": ago,
-                    "client": client,
-                    "action": action,
-                    "result": result,
-                }
-            )
-    return log
+            fields = {"client": client, "action": action, "result": result, "seconds_ago": ago}
+            fields["time"] = when if clock_is_set else None
+            log.append(json.dumps(fields, separators=(",", ":")))
+    return "[%s]" % ",".join(log)

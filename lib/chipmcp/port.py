@@ -51,6 +51,7 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
         """
 
         unsent: "Any" = None
+        beneath: "Any" = None  # under a TLS socket, which forgets it when a handshake fails
 
         def __init__(self, connected: "Any") -> None:
             connected.setblocking(False)
@@ -84,6 +85,8 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
         def close(self) -> None:
             core._io_queue.map.pop(id(self.socket), None)
             self.socket.close()
+            if self.beneath:
+                self.beneath.close()
 
     class Acceptor(Link):
         """A listening socket. Unlike asyncio's server, it accepts only when asked to."""
@@ -108,11 +111,13 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
             connected = (bytearray(96) and self.socket.accept())[0]
             try:
                 connected.setsockopt(6, 1, 1)  # TCP_NODELAY, which the unix port does not name
-                if self.ssl:
-                    connected = self.ssl.wrap_socket(
-                        connected, server_side=True, do_handshake_on_connect=False
-                    )
-                return Link(connected)
+                if not self.ssl:
+                    return Link(connected)
+                link = Link(
+                    self.ssl.wrap_socket(connected, server_side=True, do_handshake_on_connect=False)
+                )
+                link.beneath = connected
+                return link
             except BaseException:
                 connected.close()
                 raise

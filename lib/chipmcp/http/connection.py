@@ -107,7 +107,7 @@ class Connection:
         self.head, self.receiving = None, True
         while (end := overlays.http_head.find_end(self.data, searched, limit, spent)) < 0:
             if len(self.data) > BLOCK and len(self.data) // 256 > searched // 256:
-                spent += overlays.http_long_head.shorten(self)
+                spent += overlays.http_long_head.shorten_held(self)
             searched = max(0, len(self.data) - 3)
             self.data += await self.receive()
         self.receiving = False

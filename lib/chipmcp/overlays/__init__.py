@@ -63,6 +63,7 @@ _FLOOR = 12_000  # bytes that requests need
 _TYPICAL = 2000  # bytes that an overlay takes
 
 _loaded: "list[str]" = []
+_held: "list[str]" = []
 tight = False  # as make_room() last found
 
 
@@ -109,15 +110,23 @@ def release(wanted: int = 1 << 29, spared: int = 0) -> None:
 
 
 def _drop_for(shortage: int, spared: int) -> None:
-    while shortage > 0 and len(_loaded) > spared:
-        _drop()
-        shortage -= _TYPICAL
+    for path in _loaded[: max(0, len(_loaded) - spared)]:
+        package, _, name = path.rpartition(".")
+        if shortage > 0 and name not in _held:
+            sys.modules[package].__dict__.pop(name, None)
+            sys.modules.pop(path, None)
+            _loaded.remove(path)
+            shortage -= _TYPICAL
 
 
-def _drop() -> None:
-    package, _, name = _loaded[0].rpartition(".")
-    sys.modules[package].__dict__.pop(name, None)
-    sys.modules.pop(_loaded.pop(0), None)
+async def holding(names: "tuple[str, ...]", work: "Any") -> "Any":
+    """Await an overlay's coroutine. Dropped meanwhile, it would be loaded once for each user."""
+    _held.extend(names)
+    try:
+        return await work
+    finally:
+        for name in names:
+            _held.remove(name)
 
 
 def __getattr__(name: str) -> "Any":

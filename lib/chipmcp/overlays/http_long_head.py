@@ -9,15 +9,26 @@ if TYPE_CHECKING:
     from ..http.connection import Connection
 
 
+_MATTERS = 3000  # bytes of the request line and of the headers that are read
+
+
 def too_large(limit: int) -> HttpError:
-    reason = "Larger than the limit on head (%d bytes, or 100 lines)" % limit
-    return HttpError(b"431 Request Header Fields Too Large", reason)
+    reason = "Larger than the limit on head (%d bytes, 100 lines, %d bytes that matter to MCP)"
+    return HttpError(b"431 Request Header Fields Too Large", reason % (limit, _MATTERS))
 
 
-def shorten(connection: "Connection") -> int:
-    """Squeeze the part of a head that has arrived. Return how many bytes went."""
+def shorten(data: bytes, limit: int) -> bytes:
+    """Squeeze the part of a head that has arrived."""
+    data = _squeeze(data, limit)
+    if len(data) > _MATTERS:
+        raise too_large(limit)
+    return data
+
+
+def shorten_held(connection: "Connection") -> int:
+    """Shorten what a connection holds of a head. Return how many bytes went."""
     listener, size = connection.listener, len(connection.data)
-    connection.data = _squeeze(connection.data, listener.server.limits.head)
+    connection.data = shorten(connection.data, listener.server.limits.head)
     if len(connection.data) > BLOCK:  # only the newest is kept, so strangers cannot fill the heap
         other, listener.long_head = listener.long_head, connection
         if other and other is not connection and other.receiving and not other.head:
@@ -27,7 +38,7 @@ def shorten(connection: "Connection") -> int:
 
 def _squeeze(data: bytes, limit: int) -> bytes:
     """Cut the values of the headers that do not matter here down to their last byte."""
-    if data.count(b"\n") > 101:
+    if data.count(b"\n") > 100 + data.endswith((b"\r\n", b"\r\n\r")):
         raise too_large(limit)
     lines, known = data.split(b"\r\n"), overlays.http_head
     for index in range(1 if lines[0] else 2, len(lines)):

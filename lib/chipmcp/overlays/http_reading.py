@@ -11,21 +11,29 @@ if TYPE_CHECKING:
     from ..http.connection import Connection
 
 
-async def collect(connection: "Connection", data: bytes) -> "tuple[Any, bytes]":
-    """The body that starts with `data`, and what follows it."""
+def collect(connection: "Connection", data: bytes) -> "Any":
+    """Await this for the body that starts with `data`, and what follows it."""
+    return overlays.holding(("http_reading", "http_body"), _collect(connection, data))
+
+
+def take_turn(connection: "Connection") -> "Any":
+    """Await this until no other connection of the same trust moves much. Then it is `bulky`."""
+    return overlays.holding(("http_reading",), _take_turn(connection))
+
+
+async def _collect(connection: "Connection", data: bytes) -> "tuple[Any, bytes]":
     if (connection.head.length or 0) > 2 * BLOCK:
-        await take_turn(connection)
+        await _take_turn(connection)
     body = overlays.http_body.Body(connection.head.length, connection.listener.server.limits, False)
     while (rest := body.feed(data)) is None:
         if body.size > 2 * BLOCK:
-            await take_turn(connection)
+            await _take_turn(connection)
         data = await connection.receive()
     connection.bulky = False
     return body.take(), rest
 
 
-async def take_turn(connection: "Connection") -> None:
-    """Wait until no other connection of the same trust moves much data. Then be `bulky`."""
+async def _take_turn(connection: "Connection") -> None:
     others = connection.listener.connections
     while not connection.bulky:
         if any(other.bulky and other.trusted is connection.trusted for other in others):

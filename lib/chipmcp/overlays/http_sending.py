@@ -5,11 +5,15 @@ from ..codec import BLOCK, blocks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..hints import Message
+    from ..hints import Any, Message
     from ..http.connection import Connection
 
 
-async def send_message(connection: "Connection", message: "Message") -> None:
+def send_message(connection: "Connection", message: "Message") -> "Any":
+    return overlays.holding(("http_sending", "paging", "quoting"), _send(connection, message))
+
+
+async def _send(connection: "Connection", message: "Message") -> None:
     head, size = connection.head, 400 if overlays.tight else BLOCK
     status, head.rejected = head.status(), 0
     opening = head.response(status, None)
