@@ -19,20 +19,25 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m soak", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--requests", type=int, default=1_000_000, help="in the mixed load")
+    parser.add_argument("--minutes", type=float, default="inf", help="ends the mixed load early")
     parser.add_argument("--examples", type=int, default=100_000, help="for each fuzzer")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is called {min(unknown)}; choose from {', '.join(PARTS)}")
     paths = [path for part in options.parts or PARTS for path in PARTS[part]]
-    sizes = {
+    settings = {
         "CHIPMCP_SOAK_REQUESTS": str(options.requests),
+        "CHIPMCP_SOAK_MINUTES": str(options.minutes),
         "CHIPMCP_SOAK_SEED": str(options.seed),
+        "PYTHONUNBUFFERED": "1",
         "CHIPMCP_FUZZ_EXAMPLES": str(options.examples),
     }
     # The tests' own time limits suit their short form. Each wait inside them has a limit too.
     pytest = [sys.executable, "-m", "pytest", "--verbose", "--capture=no", "--timeout=0"]
-    return subprocess.call([*pytest, *paths], cwd=Path(__file__).parents[1], env=os.environ | sizes)
+    return subprocess.call(
+        [*pytest, *paths], cwd=Path(__file__).parents[1], env=os.environ | settings
+    )
 
 
 sys.exit(main())

@@ -6,7 +6,9 @@ Three clients keep their connections, one of each era, and a fourth streams. Vis
 import colorsys
 import gzip
 import json
+import math
 import random
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -47,44 +49,56 @@ class Load:
         self.random = random.Random(seed)
         self.done: Counter[str] = Counter()
         self.requests = 0
+        self.failures: list[str] = []
         self.listings: dict[str, Any] = {}
         self.model: Json = {"volume": 50, "brightness": 80, "theme": "light"}
         self.model["rgb"] = dict.fromkeys(CHANNELS, 0)
         self.news: Iterator[Any] = iter(())
         self.visitors: list[Client] = []
 
-    def run(self, count: int, report: Callable[[int], None] = lambda _: None) -> None:
-        """Do each action as each client, then go on at random to `count` more requests."""
-        goal = self.requests + count
+    def run(self, count: int, seconds: float = math.inf) -> None:
+        """Do each action as each client, then go on at random for that many requests or seconds."""
+        goal, began, shown = self.requests + count, time.monotonic(), self.requests
         clients = [Client(self.port, self.token, era) for era in ERAS]
         with clients[0], clients[1], clients[2], Client(self.port, self.token, "session") as fourth:
             self.news = fourth.watch(STATUS)
             for action in ACTIONS:
                 for client in clients:
                     self._do(action, client)
-            while self.requests < goal:
+            while self.requests < goal and (spent := time.monotonic() - began) < seconds:
                 for action in self.random.choices(list(ACTIONS), list(ACTIONS.values()), k=100):
                     self._do(action, self.random.choice(clients))
-                report(self.requests)
+                if self.requests >= shown + 10_000:
+                    shown = self.requests
+                    print(f"{shown:,} requests in {spent:.0f} s, {len(self.failures)} failed")
 
     def _do(self, action: Action, client: Client) -> None:
+        """A long run goes on past a failure, to show how rare it is, unless they keep coming."""
         try:
             action(self, client)
+            self.done[action.__name__] += 1
         except Exception as error:
-            error.add_note(f"in {action.__name__} ({client.era}), after {self.requests} requests")
-            raise
+            place = f"{action.__name__} ({client.era}) after {self.requests} requests"
+            self.failures.append(f"{place}: {error!r:.300}")
+            print(self.failures[-1])
+            if len(self.failures) > 10 + self.requests // 100:
+                raise
+            client.close()
+            settings = json.loads(client.read(STATUS))
+            self.model = {name: settings[name] for name in self.model}
         finally:
             for each in (client, *self.visitors):
                 self.requests, each.sent = self.requests + each.sent, 0
             while self.visitors:
                 self.visitors.pop().close()
-        self.done[action.__name__] += 1
 
-    def visitor(self, like: Client, handshake: bool = True) -> Client:
+    def visitor(self, era: str) -> Client:
         """A new client that leaves when the action ends, with no goodbye."""
-        era = "session" if handshake and like.era == "bare" else like.era
         self.visitors.append(Client(self.port, self.token, era))
         return self.visitors[-1]
+
+    def streaming_visitor(self, like: Client) -> Client:
+        return self.visitor("modern" if like.era == "modern" else "session")
 
     def touch(self, client: Client) -> None:
         """Cause a notification, and read the fourth client's stream up to it."""
@@ -198,7 +212,7 @@ def broken_json(load: Load, client: Client) -> None:
 
 @weight(10)
 def batch(load: Load, client: Client) -> None:
-    client = load.visitor(client, False) if client.era == "bare" else client
+    client = load.visitor("bare") if client.era == "bare" else client
     if client.era == "modern":
         assert client.result("server/discover")["supportedVersions"][0] == "2026-07-28"
         return
@@ -218,7 +232,7 @@ def large_body(load: Load, client: Client) -> None:
 
 @weight(10)
 def chunked_body(load: Load, client: Client) -> None:
-    bare = load.visitor(Client(load.port, "", "bare"), False)
+    bare = load.visitor("bare")
     text, size = json.dumps(bare.message("ping")).encode(), load.random.randint(1, 40)
     pieces = [text[start : start + size] for start in range(0, len(text), size)] + [b""]
     body = b"".join(b"%x\r\n%s\r\n" % (len(piece), piece) for piece in pieces)
@@ -235,14 +249,14 @@ def refused(load: Load, client: Client) -> None:
             (413, {"Content_Length": "100000000"}),
         )
     )
-    bare = load.visitor(Client(load.port, "", "bare"), False)
+    bare = load.visitor("bare")
     response = bare.http("POST", **headers)
     assert response.status == status and "error" in next(response.messages()), response.status
 
 
 @weight(1)
 def panel(load: Load, client: Client) -> None:
-    assert b"</html>" in gzip.decompress(load.visitor(client).http("GET", path="/").body())
+    assert b"</html>" in gzip.decompress(load.visitor("bare").http("GET", path="/").body())
 
 
 @weight(15)
@@ -252,13 +266,13 @@ def notify(load: Load, client: Client) -> None:
 
 @weight(20)
 def abandon_session(load: Load, client: Client) -> None:
-    visitor = load.visitor(Client(load.port, "", "session"))
+    visitor = load.visitor("session")
     assert visitor.result("resources/subscribe", uri=STATUS) == {}
 
 
 @weight(5)
 def end_session(load: Load, client: Client) -> None:
-    visitor = load.visitor(Client(load.port, "", "session"))
+    visitor = load.visitor("session")
     visitor.result("logging/setLevel", level="debug")
     ending = visitor.http("DELETE")
     assert (ending.status, ending.body()) == (200, b"")
@@ -267,7 +281,7 @@ def end_session(load: Load, client: Client) -> None:
 
 @weight(5)
 def abandon_stream(load: Load, client: Client) -> None:
-    messages = load.visitor(client).watch(STATUS)
+    messages = load.streaming_visitor(client).watch(STATUS)
     load.touch(client)
     methods = [next(messages)["method"] for _ in range(1 if client.era == "modern" else 2)]
     assert UPDATED in methods, methods
@@ -294,12 +308,17 @@ def abandon_task(load: Load, client: Client) -> None:
 @weight(10)
 def answer_question(load: Load, client: Client) -> None:
     roots = {"roots": [{"uri": "file:///%d" % load.random.getrandbits(30)}]}
-    assert json.loads(load.visitor(client).answer_to("self_server_roots_list", roots)) == roots
+    assert (
+        json.loads(load.streaming_visitor(client).answer_to("self_server_roots_list", roots))
+        == roots
+    )
     load.requests += client.era != "modern"  # the answer, which has a connection of its own
 
 
 @weight(10)
 def abandon_question(load: Load, client: Client) -> None:
-    first = next(load.visitor(client).begin("tools/call", name="self_server_elicitation_request"))
+    first = next(
+        load.streaming_visitor(client).begin("tools/call", name="self_server_elicitation_request")
+    )
     asked = list(first["result"]["inputRequests"].values()) if "result" in first else [first]
     assert [question.get("method") for question in asked] == ["elicitation/create"], first

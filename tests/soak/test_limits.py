@@ -106,7 +106,7 @@ def test_a_body_of_many_small_values_is_answered(sim):
 
 def test_a_huge_body_is_refused_before_it_is_read(sim):
     refused(sim, post(b"", Content_Length=str(ENDLESS)), 413, "body")
-    refused(sim, post(b"", Content_Length="9" * 4000), 413, "body")
+    refused(sim, post(b"", Content_Length="9" * 1000), 413, "body")
     assert flood(sim, post(b"", Content_Length=str(ENDLESS)), b"x")[0] == 413
     opening = post(b"", Transfer_Encoding="chunked")
     assert flood(sim, opening, b"1\r\nx\r\n")[0] == 413

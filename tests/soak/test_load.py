@@ -5,11 +5,13 @@ import time
 
 from soak.load import ACTIONS, Load
 from support.sim import PINS, simulator
+from support.soak import FIRMWARE_TOKEN as TOKEN
+from support.soak import LONG
 
 REQUESTS = int(os.environ.get("CHIPMCP_SOAK_REQUESTS", 1000))
+SECONDS = float(os.environ.get("CHIPMCP_SOAK_MINUTES", "inf")) * 60
 SEED = int(os.environ.get("CHIPMCP_SOAK_SEED", 1))
-TOKEN = "a-token-of-some-length"
-WRAP_SECONDS = 30
+WRAP_SECONDS = 120 if LONG else 45
 # What is abandoned must expire while the test waits. Every other limit has its default.
 TOML = f"""
 [pins]
@@ -40,24 +42,20 @@ def at_rest(sim, ceiling=None):
 def test_a_mixed_load_gets_right_replies_and_leaves_nothing_behind(tmp_path):
     with simulator(tmp_path, TOML, token=TOKEN, options=[f"--wrap-in={WRAP_SECONDS}"]) as sim:
         booted, load = sim.last("boot")["t"], Load(sim.port, TOKEN, SEED)
-        sockets, marks = sim.stats()["sockets"], set()
-
-        def report(requests):
-            if requests // 20_000 not in marks:
-                marks.add(requests // 20_000)
-                print(f"{requests:,} requests, {time.monotonic() - booted:.0f} s", flush=True)
-
+        sockets = sim.stats()["sockets"]
         try:
             load.run(300)  # the names in code that has run once stay in the heap
             before = at_rest(sim)
-            assert time.monotonic() < booted + WRAP_SECONDS - 1, "the counter has already wrapped"
-            load.run(REQUESTS, report)
+            resumed = time.monotonic()
+            load.run(REQUESTS, SECONDS)
             while time.monotonic() < booted + WRAP_SECONDS + 3:
                 load.run(200)
             after = at_rest(sim, before["heap"] + SLACK)
         finally:
             print(sim.console()[-3000:] if "Traceback" in sim.console() else "", end="")
         print(f"{load.requests:,} requests with seed {SEED}. Before: {before}. After: {after}.")
+        assert not load.failures
+        assert resumed < booted + WRAP_SECONDS, "the counter wrapped before the load began"
         assert len(load.done) == len(ACTIONS)
         assert after["heap"] <= before["heap"] + SLACK
         assert after["sockets"] == before["sockets"] == sockets
