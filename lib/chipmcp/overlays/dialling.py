@@ -46,9 +46,13 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
             except OSError as error:
                 if error.errno != errno.EINPROGRESS:
                     raise
-            if context:
-                raw = context.wrap_socket(raw, server_hostname=host, do_handshake_on_connect=False)
-            return Link(raw)
+            if not context:
+                return Link(raw)
+            link = Link(
+                context.wrap_socket(raw, server_hostname=host, do_handshake_on_connect=False)
+            )
+            link.beneath = raw
+            return link
         except BaseException:
             raw.close()
             raise

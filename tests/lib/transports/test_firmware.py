@@ -44,3 +44,14 @@ async def test_dial_out_over_tls(tmp_path):
         files["ca.pem"] = (tmp_path / ca).read_text()
         with simulator(tmp_path, 'dial_ca = "ca.pem"\n' + PINS, files=files) as sim:
             await exercise(sim, await asyncio.wait_for(arrivals.get(), PATIENCE), "legacy")
+
+
+async def test_a_refused_certificate_costs_no_socket(tmp_path):
+    _, context = certify(tmp_path)
+    stranger, _ = certify(tmp_path / "other")
+    async with endpoint(ssl=context) as (port, _):
+        files = {"secrets.toml": f'dial_url = "wss://localhost:{port}"'}
+        files["ca.pem"] = (tmp_path / stranger).read_text()
+        with simulator(tmp_path, 'dial_ca = "ca.pem"', files=files) as sim:
+            await asyncio.to_thread(sim.wait_for, "certificate", 3)
+            assert sim.stats()["sockets"] <= 2  # the listener, and perhaps the next attempt

@@ -28,7 +28,10 @@ def outcomes(kind, pieces):
             return None
     if kind == "events":
         parser = EventParser(LIMIT)
-        return [plain(each) for piece in pieces for each in parser.feed(piece)]
+        try:
+            return [plain(each) for piece in pieces for each in parser.feed(piece)]
+        except Dropped:
+            return "dropped"
     parsers = {"lines": LineParser(LIMIT), "serial": Frames()}
     parser = parsers.get(kind) or FrameParser(LIMIT, True)
     for piece in pieces:
