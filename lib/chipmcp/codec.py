@@ -24,11 +24,11 @@ _NOT_PLAIN = re.compile(r"[^a-~#-Z !_\[\]^`]")
 depths: "dict[bytes, int]" = {}  # of the good shapes
 
 
-def decode(data: bytes, nesting: int) -> "Any":
+def decode(data: bytes, nesting: int, batch: int = 1 << 29) -> "Any":
     """Return the value of a JSON text in UTF-8, or raise an McpError that names the cause."""
     try:
         if len(data) > 1400:
-            return overlays.long_text.decode(data, nesting)
+            return overlays.long_text.decode(data, nesting, batch)
         skeleton = _PLAIN_STRING.sub(b'"', data)
         shape = DIGITS.sub(b"1\\1", skeleton)
         if depths.get(shape, 999) <= nesting and len(skeleton) < len(shape) + 60:

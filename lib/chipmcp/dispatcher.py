@@ -19,7 +19,9 @@ def handle(server: "Server", peer: "Peer", data: bytes) -> "Message | Outbox | N
     try:
         if not overlays.tight and (opened := overlays.shortcut.open_request(data, nesting)):
             return dispatch(server, peer, peer.outbox, opened)
-        message = decode(data, nesting)
+        if len(data) > 1400:
+            server.make_room()
+        message = decode(data, nesting, server.limits.batch)
         if type(message) is list:
             return overlays.batch.run(server, peer, message)
     except Exception as error:

@@ -54,7 +54,7 @@ class Outbox:
         for event in self.events:
             if event[0] > self.cursor:
                 self.cursor = event[0]
-                if not self.name:
+                if not self.name or self.full():
                     self.events.remove(event)
                 return event[1]
         return None

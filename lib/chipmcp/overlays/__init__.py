@@ -95,10 +95,10 @@ async def _release_soon() -> None:
 def make_room() -> bool:
     """Call before taking memory for a while. False if it is tight: let go of what can be spared."""
     global tight
-    if (free := free_memory()) < 40_000:  # generous: on a chip, sockets draw on the same memory
+    if (free := free_memory()) < 26_000:
         free = collect()
     tight = free + _TYPICAL * len(_loaded) < 26_000
-    if free < 40_000:
+    if free < 40_000:  # generous: on a chip, sockets draw on the same memory
         _drop_for(max(_FLOOR + 9000 - free, _TYPICAL * (len(_loaded) - 14)), 0)
     return not tight
 

@@ -60,13 +60,22 @@ def check(argument: "Argument", given: "Any", strict: bool) -> "Any":
 
 def _contents(children: "Sequence[Argument]", value: "Any", strict: bool) -> "Any":
     if type(value) is list:
-        return [member(children[0], index, item, strict) for index, item in enumerate(value)]
+        return _items(children[0], value, strict)
     names = [field.name for field in children]
     if value and not strict and not any(name in value for name in names):
         raise Invalid("has none of its fields: %s." % ", ".join(names))
     return {
         field.name: member(field, field.name, value.get(field.name), strict) for field in children
     }
+
+
+def _items(declared: "Argument", items: "list[Any]", strict: bool) -> "list[Any]":
+    kind = declared.kind
+    if kind in (int, float) and declared.choices is None and set(map(type, items)) == {kind}:
+        low, high = min(items), max(items)  # so a long array of numbers costs three passes in C
+        if low * 0 == high * 0 == 0 and declared.allows(low) and declared.allows(high):
+            return items
+    return [member(declared, index, item, strict) for index, item in enumerate(items)]
 
 
 def _complaint(argument: "Argument", given: "Any") -> Invalid:

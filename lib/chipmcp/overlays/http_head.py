@@ -20,7 +20,7 @@ def find_end(data: bytes, searched: int, limit: int, spent: int = 0) -> int:
         raise overlays.http_long_head.too_large(limit)
     if end > 400 and (end > 2000 or data.count(b"\n", 0, end) > 100):
         overlays.http_long_head.shorten(data[:end], limit)  # for its checks
-    if end < 0 and data.find(b"\n\n", searched) >= 0:
+    if end < 0 and max(data.find(b"\n\n", searched), data.find(b"\n\r\n", searched)) >= 0:
         raise _bad(_STRAY)
     return end
 

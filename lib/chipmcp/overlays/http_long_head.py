@@ -44,6 +44,6 @@ def _squeeze(data: bytes, limit: int) -> bytes:
     for index in range(1 if lines[0] else 2, len(lines)):
         name, _, value = lines[index].partition(b":")
         ignored = name.lower() not in known.KEPT and not name.lower().startswith(known.FAMILIES)
-        if ignored and value and not any(mark in value[:-1] for mark in (b"\r", b"\n", b"\0")):
+        if ignored and value and all(value.find(mark, 0, -1) < 0 for mark in (b"\r", b"\n", b"\0")):
             lines[index] = name + b":" + value[-1:]
     return b"\r\n".join(lines)

@@ -2,6 +2,7 @@
 
 from .. import overlays
 from ..codec import BLOCK, blocks
+from ..port import free_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ def send_message(connection: "Connection", message: "Message") -> "Any":
 
 
 async def _send(connection: "Connection", message: "Message") -> None:
-    head, size = connection.head, 400 if overlays.tight else BLOCK
+    head, size = connection.head, BLOCK if free_memory() > 64_000 else 400
     status, head.rejected = head.status(), 0
     opening = head.response(status, None)
     for block in blocks(message, size):

@@ -4,6 +4,7 @@ import binascii
 import io
 
 from ..codec import encode
+from ..port import free_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +15,9 @@ _CHUNK = 486  # a multiple of 3, so that the Base64 of chunks can be joined
 
 def quoted(data: "Any") -> "Part":
     """Text, escaped, or bytes, as Base64. Either may be in a content.File."""
-    if isinstance(data, (bytearray, memoryview)):
-        data = bytes(data)  # a buffer may change before it is sent
-    elif not (isinstance(data, (str, bytes)) or hasattr(data, "path")):
+    if isinstance(data, (bytearray, memoryview)) and len(data) * 4 < free_memory():
+        data = bytes(data)  # where there is room, since a buffer may change before it is sent
+    elif not (isinstance(data, (str, bytes, bytearray, memoryview)) or hasattr(data, "path")):
         raise TypeError(type(data).__name__)
     return encode(data) if isinstance(data, str) and len(data) < _CHUNK else ("quoting", data)
 
@@ -49,7 +50,7 @@ def pieces(data: "Any") -> "Iterator[bytes]":
 
 
 def _read(data: "Any", position: int) -> bytes:
-    if isinstance(data, bytes):
+    if not hasattr(data, "path"):
         return data[position : position + _CHUNK]
     with open(data.path, "rb") as file:  # each time, so an abandoned reply holds none
         file.seek(position)
