@@ -1,6 +1,5 @@
 """Turns tool calls into entries of the action log, and those into device://log."""
 
-import json
 import time
 
 from firmware import action_log, system
@@ -31,18 +30,19 @@ def describe(value: "Any", depth: int) -> str:
     return "..." if isinstance(value, (dict, list)) else str(value)
 
 
-def read() -> str:
-    """JSON, made an entry at a time: twelve dicts at once would take 5 KB."""
-    now = int(time.time())
-    clock_is_set = time.gmtime(now)[0] > 2024
-    log = []
+def read() -> "Any":
     # The first piece may be the tail of an entry that has scrolled out.
-    for entry in action_log.buffer.rsplit(b"\0", 12)[1:]:
-        if entry:
-            uptime, client, action, result = entry.decode().split("\n")
-            ago = system.uptime - int(uptime)
-            when = "%d-%02d-%02dT%02d:%02d:%02dZ" % time.gmtime(now - ago)[:6]
-            fields = {"client": client, "action": action, "result": result, "seconds_ago": ago}
-            fields["time"] = when if clock_is_set else None
-            log.append(json.dumps(fields, separators=(",", ":")))
-    return "[%s]" % ",".join(log)
+    return map(_entry, [entry for entry in action_log.buffer.rsplit(b"\0", 12)[1:] if entry])
+
+
+def _entry(stored: bytearray) -> "dict[str, Any]":
+    uptime, client, action, result = stored.decode().split("\n")
+    ago = system.uptime - int(uptime)
+    when = time.gmtime(int(time.time()) - ago)[:6]
+    return {
+        "time": "%d-%02d-%02dT%02d:%02d:%02dZ" % when if when[0] > 2024 else None,
+        "seconds_ago": ago,
+        "client": client,
+        "action": action,
+        "result": result,
+    }

@@ -15,6 +15,8 @@ _CHUNK = 486  # a multiple of 3, so that the Base64 of chunks can be joined
 
 def quoted(data: "Any") -> "Part":
     """Text, escaped, or bytes, as Base64. Either may be in a content.File."""
+    if isinstance(data, map):  # JSON an item at a time, so the array needs no block of its own
+        return ("quoting", [encode(item) for item in data])
     if isinstance(data, (bytearray, memoryview)) and len(data) * 4 < free_memory():
         data = bytes(data)  # where there is room, since a buffer may change before it is sent
     elif not (isinstance(data, (str, bytes, bytearray, memoryview)) or hasattr(data, "path")):
@@ -23,7 +25,7 @@ def quoted(data: "Any") -> "Part":
 
 
 def is_text(data: "Any") -> bool:
-    return isinstance(data, str) or getattr(data, "text", False)
+    return isinstance(data, (str, map)) or getattr(data, "text", False)
 
 
 def resource_contents(uri: str, data: "Any", mime_type: "str | None") -> "Parts":
@@ -34,7 +36,11 @@ def resource_contents(uri: str, data: "Any", mime_type: "str | None") -> "Parts"
 
 def pieces(data: "Any") -> "Iterator[bytes]":
     yield b'"'
-    if isinstance(data, str):
+    if isinstance(data, list):
+        for index, item in enumerate(data):
+            yield (b"," if index else b"[") + encode(item.decode())[1:-1]
+        yield b"]" if data else b"[]"
+    elif isinstance(data, str):
         source = io.StringIO(data)  # shares the text, where slicing would rescan it
         while text := source.read(_CHUNK // 2):
             yield encode(text)[1:-1]

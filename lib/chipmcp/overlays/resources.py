@@ -39,8 +39,9 @@ def succeed(request: "Request", entry: "Entry", value: "Any") -> "Message":
     mime_type, request.cache_ms = entry.details
     if value is None:
         raise _not_found(request)
-    if isinstance(value, (dict, list, tuple, int, float, bool)):
-        value, mime_type = encode(value).decode(), mime_type or "application/json"
+    if isinstance(value, (dict, list, tuple, int, float, bool, map)):
+        mime_type = mime_type or "application/json"
+        value = value if isinstance(value, map) else encode(value).decode()
     return [b'"contents":['] + overlays.quoting.resource_contents(uri, value, mime_type) + [b"]"]
 
 

@@ -20,7 +20,7 @@ def of_value(request: "Request", tool: "Tool", value: "Any") -> "Message":
             _check_output(tool.output, value)
         if value is None:
             return b'"content":[]'
-        if type(value) is str:
+        if isinstance(value, (str, map)):
             return [_TEXT, overlays.quoting.quoted(value), b"}]"]
         items = value if isinstance(value, (list, tuple)) else (value,)
         for item in items:
