@@ -108,7 +108,8 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
             core._io_queue.map.pop(id(self.socket), None)  # half a wait, left by a MemoryError
             yield core._io_queue.queue_read(self.socket)
             # accept() allocates after it has taken the socket, and would lose it if that failed.
-            connected = (bytearray(96) and self.socket.accept())[0]
+            connected: "Any" = bytearray(96) and self.socket.accept()
+            connected = connected[0]
             try:
                 connected.setsockopt(6, 1, 1)  # TCP_NODELAY, which the unix port does not name
                 if not self.ssl:

@@ -29,8 +29,8 @@ def compile_source(code: bytes, name: str, lines: bool = True) -> bytes:
             source, output = Path(folder, "in.py"), Path(folder, "out.mpy")
             source.write_bytes(code)
             options = (level, "-s", name, "-o", output, source)
-            compiler = mpy_cross.run(*options, stderr=subprocess.PIPE)
-            complaint = compiler.communicate()[1].decode().splitlines()
+            compiler = mpy_cross.run(*options, stderr=subprocess.PIPE, text=True)
+            complaint = compiler.communicate()[1].splitlines()
             if compiler.returncode:
                 reason = ": ".join(line.strip() for line in complaint[-2:])
                 raise UserError(reason.replace(str(source), name))

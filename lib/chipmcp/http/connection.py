@@ -80,7 +80,7 @@ class Connection:
             if self.head.closing and not self.writer:
                 return
 
-    def _answer(self, start: int = 0, body: "bytes | None" = None) -> "Any":
+    def _answer(self, start: int = 0, body: "Any" = None) -> "Any":
         """Answer the next request as far as that needs no waiting. Return what is left to await."""
         data, head = self.data, self.head
         if body is None:

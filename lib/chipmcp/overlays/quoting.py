@@ -41,7 +41,7 @@ def pieces(data: "Any") -> "Iterator[bytes]":
             yield (b"," if index else b"[") + encode(item.decode())[1:-1]
         yield b"]" if data else b"[]"
     elif isinstance(data, str):
-        source = io.StringIO(data)  # shares the text, where slicing would rescan it
+        source: "Any" = io.StringIO(data)  # shares the text, where slicing would rescan it
         while text := source.read(_CHUNK // 2):
             yield encode(text)[1:-1]
     else:
