@@ -28,7 +28,8 @@ class Body:
         start = 0
         while True:
             if self.remaining:
-                piece = data[start : start + self.remaining]
+                whole = not start and len(data) <= self.remaining  # which spares a copy
+                piece = data if whole else data[start : start + self.remaining]
                 self.collector.add(piece)
                 start += len(piece)
                 self.remaining -= len(piece)

@@ -21,19 +21,22 @@ _SLICE = 256
 
 def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
     """Parse JSON with a random mark in place of each long string, or raise ValueError."""
-    kept, texts, data, slices, counts = [], {}, b"", None, [0, 0, 0]
-    tight = free_memory() < 100_000
-    for block in blocks([message], _SLICE):
+    kept, texts, data, slices, counts = [], {}, b"", None, [0, 0]
+    ballast, roomy = getattr(message, "ballast", []), free_memory() > 100_000
+    if ballast:
+        overlays.release(len(message))
+    # Collecting at each step is slow, but packs what is kept into the smallest space.
+    tight = not roomy and len(message) > (12_000 if ballast else 4096)
+    for block in blocks([message], _SLICE * 4 if roomy else _SLICE):
         data += block
         view = data.replace(b"\\\\", b"__").replace(b'\\"', b"\\_")  # its quotes all delimit
         if slices is not None:
             end = view.find(b'"')
             stop = _boundary(view) if end < 0 else end
-            quoted = overlays.json_shapes.checked(b'"%s"' % data[:stop], 1)
-            data, view = data[stop + (end >= 0) :], view[stop + 1 :]
             if tight:
-                gc.collect()  # so that the slices go in small holes, and spare the large one
-            slices.append(json.loads(quoted))
+                gc.collect()
+            slices.append(_text(data[:stop]))
+            data, view = data[stop + (end >= 0) :], view[stop + 1 :]
             if end < 0:
                 continue
             mark = os.urandom(12).hex()
@@ -49,7 +52,6 @@ def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
             data, slices = data[1:], []
     if data or slices is not None:
         raise ValueError
-    ballast = getattr(message, "ballast", [])
     if len(kept) > 8:  # then the long block is needed for what is outside the strings
         ballast.clear()
     data, kept = b"".join(kept), None
@@ -60,26 +62,37 @@ def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
     return _restored(value, texts) if texts else value
 
 
+def _text(inside: bytes) -> str:
+    """Part of a string. A long integer tests all bytes at once for being from 0x20 to 0x7F."""
+    if b"\\" not in inside:
+        value, spaces = int.from_bytes(inside, "big"), int.from_bytes(b" " * len(inside), "big")
+        if (value | value >> 1) & spaces == spaces and not value & spaces << 2:
+            return inside.decode()
+    return json.loads(overlays.json_shapes.checked(b'"%s"' % inside, 1))
+
+
 def _count(outside: bytes, counts: "list[int]", nesting: int, batch: int) -> None:
-    """Refuse what is past a limit as it goes by, since taking it whole could exhaust the heap."""
-    depth, digits, commas = counts  # the last is above 0 only in a batch
+    """Refuse what is far past a limit as it goes by, since taking it whole could fill the heap."""
+    depth, commas = counts  # the second is above 0 only in a batch
+    if outside.isdigit():
+        overlays.json_shapes.checked(b"1" * len(outside), nesting)  # which words the refusal
+    opened = depth + outside.count(b"[") + outside.count(b"{")
+    if depth and not commas and opened <= nesting:
+        counts[0] = opened - outside.count(b"]") - outside.count(b"}")
+        return
     for byte in outside:
-        digits = digits + 1 if 0x30 <= byte <= 0x39 else 0
         if byte | 0x20 == 0x7B:  # [ or {
             commas += byte == 0x5B and not depth
             depth += 1
+            if depth > nesting:
+                overlays.json_shapes.checked(b"[" * depth, nesting)
         elif byte | 0x20 == 0x7D:
             depth -= 1
         elif byte == 0x2C and commas and depth == 1:
             commas += 1
-        if depth > nesting or digits > 63:
-            # The smallest text with the same fault, so that the refusal is worded in one place.
-            overlays.json_shapes.checked(
-                b"[" * depth if depth > nesting else b"1" * digits, nesting
-            )
-        if commas > batch:
-            raise overlays.failures.invalid_request("a batch holds 1 to %d" % batch)
-    counts[:] = depth, digits, commas
+            if commas > batch:
+                raise overlays.failures.invalid_request("a batch holds 1 to %d" % batch)
+    counts[:] = depth, commas
 
 
 def _boundary(view: bytes) -> int:

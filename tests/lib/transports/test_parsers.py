@@ -154,7 +154,11 @@ def test_long_strings_are_decoded_as_json_has_them(value, escaped, sizes):
 
 
 @seeded
-@given(values, st.data(), st.sampled_from([b'"', b"\\", b"\n", b"\xff", b"\xed\xa0\x80", b","]))
+@given(
+    values,
+    st.data(),
+    st.sampled_from([b'"', b"\\", b"\n", b"\x1f", b"\xff", b"\xed\xa0\x80", b","]),
+)
 def test_a_damaged_long_message_is_refused_when_json_refuses_it(value, choices, junk):
     data = json.dumps([value], ensure_ascii=False).encode()
     at = choices.draw(st.integers(0, len(data)))
