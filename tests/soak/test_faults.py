@@ -132,5 +132,6 @@ def test_a_fault_fails_only_its_own_request(marked, scenario, era):
             except Exception as error:
                 state = "the server ended" if served.process.poll() is not None else repr(error)
                 harm.append(f"{fault[1]} at {points[fault[0]][0]}, pass {fault[2]}: {state[:200]}")
+                print(harm[-1])
     assert not harm, "\n".join(harm)
     assert noticed
