@@ -3,7 +3,6 @@
 import contextlib
 import re
 import shutil
-import statistics
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,6 +38,7 @@ class Meter:
 
     def __init__(self, served: Running) -> None:
         self.served = served
+        self.own: list[int] = []
 
     def _mark(self) -> int:
         self.marks += 1
@@ -55,16 +55,21 @@ class Meter:
         return [instructions, allocated, len(_WAIT.findall(syscalls)), syscalls.count("sys_write")]
 
     def cost(self, step: Step, count: int, collecting: bool = False) -> Cost:
-        """For one step, less the probe's own share: the median of three stretches of `count`."""
+        """For one step, less the probe's own share, from three stretches of `count` steps.
+
+        The server's chores fall in some stretches, so the least is taken, or with collections
+        counted, the middle one.
+        """
         for _ in range(2):  # loads the code, and fills the caches
             step()
-        stretches, probe = [], self._totals(step, 0)
+        self.own = self.own or min(self._totals(step, 0) for _ in range(4))
+        stretches = []
         for _ in range(3):
             if not collecting:
                 self.served.ask("stop_collecting")
             stretches.append(self._totals(step, count))
-        totals = map(statistics.median, zip(*stretches))
-        instructions, allocated, waits, writes = ((a - b) / count for a, b in zip(totals, probe))
+        totals = sorted(stretches)[collecting]
+        instructions, allocated, waits, writes = ((a - b) / count for a, b in zip(totals, self.own))
         return Cost(round(instructions), round(allocated), waits, writes)
 
 

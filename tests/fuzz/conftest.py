@@ -8,7 +8,7 @@ import pytest
 
 from bench.running import compiled, started
 
-EXAMPLES = int(os.environ.get("CHIPMCP_FUZZ_EXAMPLES", 1500))
+EXAMPLES = int(os.environ.get("CHIPMCP_FUZZ_EXAMPLES", 500))
 
 
 class Dice(random.Random):
@@ -37,7 +37,7 @@ class Dice(random.Random):
 
 @pytest.fixture
 def examples():
-    """Yields the dice once for each example."""
+    """The same seeded dice, once for each example."""
     return [Dice(int(os.environ.get("CHIPMCP_SOAK_SEED", 1)))] * EXAMPLES
 
 

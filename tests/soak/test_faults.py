@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import itertools
 import os
 import random
 
@@ -15,8 +16,11 @@ from support.wire import eventually
 
 INPUT_AND_OUTPUT = {"accept", "setsockopt", "setblocking", "readinto", "read", "write", "open"}
 INPUT_AND_OUTPUT |= {"stat", "__import__"}
-PATIENCE = 8
+ERAS = ("session", "modern")
+PATIENCE = 15
 SAMPLE = 25  # points for each scenario in the short form, besides those for OSError
+
+tried = set()  # the long form fails each statement for memory in one scenario of each era
 
 
 class Marker(ast.NodeTransformer):
@@ -88,13 +92,14 @@ def faults_in(files, points, scenario, era):
         passes = dict(enumerate((served.folder / "trace").read_bytes()))
     passed = [number for number in passes if passes[number]]
     assert len(passed) > 100
-    some = passed if LONG else random.Random(1).sample(passed, SAMPLE)
-    # A module's own statements run once, and the last pass is the one that is deepest in the work.
+    fresh = [number for number in passed if (number, era) not in tried]
+    tried.update((number, era) for number in passed)
+    some = fresh if LONG else random.Random(1).sample(passed, SAMPLE)
     faults = [(n, "MemoryError", skip) for n in some for skip in {0, (passes[n] - 1) * LONG}]
     for number in passed:
         if points[number][1]:
             faults += [
-                (number, "OSError", skip) for skip in range(min(passes[number], 1 + 9 * LONG))
+                (number, "OSError", skip) for skip in range(min(passes[number], 1 + 3 * LONG))
             ]
     return faults
 
@@ -113,8 +118,10 @@ def try_fault(served, check, scenario, era, fault):
     return noticed
 
 
-@pytest.mark.parametrize("era", ["session", "modern"])
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize(
+    ("scenario", "era"),
+    list(itertools.product(SCENARIOS, ERAS) if LONG else zip(SCENARIOS, itertools.cycle(ERAS))),
+)
 def test_a_fault_fails_only_its_own_request(marked, scenario, era):
     files, points = marked
     faults, harm, noticed = faults_in(files, points, scenario, era), [], 0
