@@ -72,6 +72,9 @@ async def _main() -> None:
         gc.threshold(2048)  # until the server starts and sets its own pace
     await _start()
     forget("startup", "assembly", "catalog")
+    from chipmcp import overlays as library_overlays
+
+    library_overlays.lifecycle.rehearse(overlays)
     await _heartbeat()
 
 

@@ -1,7 +1,7 @@
 """JSON in and out: strict on the way in, always valid on the way out, and in blocks when large.
 
 MicroPython's `json` reads commas and colons as spaces, so `{"level":1,000}` would set a level of 1.
-So a message is first cut down to its shape, such as `{":1,":["]}`. Clients send few shapes, and
+So a message is first cut down to its shape, such as `{"":1,"":[""]}`. Clients send few shapes, and
 the good ones are remembered. The patterns repeat lazily, which keeps `re` from recursing.
 """
 
@@ -29,7 +29,7 @@ def decode(data: bytes, nesting: int, batch: int = 1 << 29) -> "Any":
     try:
         if len(data) > 1400:
             return overlays.long_text.decode(data, nesting, batch)
-        skeleton = _PLAIN_STRING.sub(b'"', data)
+        skeleton = _PLAIN_STRING.sub(b'""', data)
         shape = DIGITS.sub(b"1\\1", skeleton)
         if depths.get(shape, 999) <= nesting and len(skeleton) < len(shape) + 60:
             return json.loads(data)

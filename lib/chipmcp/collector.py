@@ -4,6 +4,7 @@ import gc
 import sys
 
 from . import overlays
+from .codec import depths
 from .port import free_memory
 
 TYPE_CHECKING = False
@@ -21,9 +22,8 @@ class Dropped(Exception):
 class Pieces:
     """Stands in for the bytes of a long message. It can be read once, and shrinks as it is."""
 
-    def __init__(self, pieces: "list[bytes]", size: int, ballast: "list[None]") -> None:
+    def __init__(self, pieces: "list[bytes]", size: int) -> None:
         self.pieces, self.size, self.start = pieces, size, pieces[0][:128]
-        self.ballast = ballast
 
     def __len__(self) -> int:
         return self.size
@@ -41,7 +41,6 @@ class Pieces:
 class Collector:
     size = 0
     starved = False
-    ballast: "Any" = None
 
     def __init__(self, limit: int, joins: bool = True) -> None:
         """Unless it `joins`, it gives a long message as Pieces, which decode() takes too."""
@@ -51,11 +50,12 @@ class Collector:
 
     def reserve(self, size: int) -> None:
         """In a small heap, hold a block for the decoded text before anything else cuts it up."""
-        if not self.ballast and free_memory() < 100_000:
+        if not overlays.ballast and free_memory() < 100_000:
             overlays.release(size * 8)
+            depths.clear()
             gc.collect()
             try:  # a list, since clear() frees its block whatever still points to it
-                self.ballast = [None] * (size // (8 if sys.maxsize >> 32 else 4) + 16)
+                overlays.ballast = [None] * (size // (8 if sys.maxsize >> 32 else 4) + 16)
             except MemoryError:
                 pass
 
@@ -76,6 +76,7 @@ class Collector:
                     pieces.append(piece[start : start + 255])
         except MemoryError:
             self.starved = True
+            overlays.recover()
 
     def take(self, last: bytes) -> "Any":
         """The message that this piece ends. Raises Dropped."""
@@ -86,13 +87,12 @@ class Collector:
         whole = self.joins or size <= _LONG
         if not (whole or starved or size > self.limit):
             self.reserve(size)
-        ballast = self.ballast or []
-        self.pieces, self.size, self.starved, self.ballast = [b""], 0, False, None
+        self.pieces, self.size, self.starved = [b""], 0, False
         if size > self.limit:
             raise too_large(self.limit, pieces[0])
         try:
             if not starved:
-                return b"".join(pieces) if whole else Pieces(pieces, size, ballast)
+                return b"".join(pieces) if whole else Pieces(pieces, size)
         except MemoryError:
             pass
         raise Dropped(NO_MEMORY, pieces[0][:128])

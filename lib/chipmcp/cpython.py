@@ -18,7 +18,7 @@ class Link:
         self.writer = writer
 
     async def receive(self, likely: bool = False) -> bytes:
-        return await self.reader.read(1460)
+        return await self.reader.read(1000)
 
     def write(self, data: bytes) -> bool:
         self.writer.write(data)

@@ -17,8 +17,8 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
     ticks_ms: "Callable[[], int]" = time.ticks_ms  # pyright: ignore[reportAssignmentType]
     core: "Any" = asyncio.core  # pyright: ignore[reportAttributeAccessIssue]
 
-    # One TCP segment. All links share it, since each read is copied out before the next wait.
-    _buffer = memoryview(bytearray(1460))
+    # All links share it, since each read is copied out before the next wait.
+    _buffer = memoryview(bytearray(1000))
 
     def print_exception(error: BaseException) -> None:
         sys.print_exception(error, sys.stderr)  # pyright: ignore[reportArgumentType]
@@ -66,7 +66,11 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
             while count is None:
                 yield core._io_queue.queue_read(self.socket)
                 count = self.socket.readinto(_buffer)
-            return bytes(_buffer[:count])
+            try:
+                return bytes(_buffer[:count])
+            except MemoryError:  # the bytes have left the socket, so they must not be lost
+                sys.modules["chipmcp.overlays"].recover()
+                return bytes(_buffer[:count])
 
         def write(self, data: bytes) -> bool:
             """Send what fits now. After False, await drain() before writing again."""

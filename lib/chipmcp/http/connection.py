@@ -177,6 +177,8 @@ class Connection:
         """Close now. It tidies up itself, since a task cancelled before it began runs no code."""
         if self in self.listener.connections:
             self.listener.connections.remove(self)
+            if self.bulky and self.trusted:
+                overlays.ballast.clear()
             try:
                 if self.task is not asyncio.current_task():
                     self.task.cancel()

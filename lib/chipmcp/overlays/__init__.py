@@ -64,6 +64,7 @@ _TYPICAL = 2000  # bytes that an overlay takes
 
 _loaded: "list[str]" = []
 _held: "list[str]" = []
+ballast: "list[Any]" = []  # a block of heap, kept whole for the text of a long message
 tight = False  # as make_room() last found
 
 
@@ -79,8 +80,12 @@ def load(package: str, name: str) -> "Any":
     try:
         __import__(path)
     except MemoryError:
-        release()
-        import_packed(path)
+        recover()
+        try:
+            import_packed(path)
+        except MemoryError:
+            recover()
+            raise
     if path not in _loaded:  # an interrupt may have loaded it meanwhile
         _loaded.append(path)
     if tight and free_memory() < _FLOOR:
@@ -101,6 +106,15 @@ def make_room() -> bool:
     if free < 40_000:  # generous: on a chip, sockets draw on the same memory
         _drop_for(max(_FLOOR + 9000 - free, _TYPICAL * (len(_loaded) - 14)), 0)
     return not tight
+
+
+def recover() -> None:
+    """After a MemoryError: free all that can be spared."""
+    release()
+    ballast.clear()
+    for path in list(sys.modules):
+        if sys.modules.get(path) is None:  # the import failed with its entry half made
+            sys.modules.pop(path, None)
 
 
 def release(wanted: int = 1 << 29, spared: int = 0) -> None:

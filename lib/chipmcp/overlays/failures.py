@@ -70,7 +70,7 @@ def describe(error: Exception, what: str = "argument") -> str:
         return str(error)
     print_exception(error)
     if isinstance(error, MemoryError):
-        overlays.release()
+        overlays.recover()
     return "Internal error (%s). The device's console has the details." % type(error).__name__
 
 
@@ -101,7 +101,9 @@ def as_json(error: Exception) -> "Json":
 def undecoded(peer: "Peer", data: bytes, error: Exception) -> bytes:
     """The reply to a message that could not be read."""
     request_id = None
+    overlays.ballast.clear()
     if isinstance(error, MemoryError):
+        overlays.recover()
         error = invalid_request("too large for the free memory")
         request_id = overlays.mishaps.id_in(data[:128], (b'"method"', b'"params"'))
     return reply(peer, request_id, error)

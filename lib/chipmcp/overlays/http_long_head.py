@@ -13,7 +13,9 @@ _MATTERS = 3000  # bytes of the request line and of the headers that are read
 
 
 def too_large(limit: int) -> HttpError:
-    reason = "Larger than the limit on head (%d bytes, 100 lines, %d bytes that matter to MCP)"
+    reason = (
+        "Larger than the limit on head (%d bytes, 100 header lines, %d bytes that matter to MCP)"
+    )
     return HttpError(b"431 Request Header Fields Too Large", reason % (limit, _MATTERS))
 
 

@@ -24,6 +24,7 @@ def take_turn(connection: "Connection") -> "Any":
 async def _collect(connection: "Connection", data: bytes) -> "tuple[Any, bytes]":
     if (connection.head.length or 0) > 2 * BLOCK:
         await _take_turn(connection)
+    connection.listener.server.make_room()
     body = overlays.http_body.Body(connection.head.length, connection.listener.server.limits, False)
     while (rest := body.feed(data)) is None:
         if body.size > 2 * BLOCK:

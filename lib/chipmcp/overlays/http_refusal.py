@@ -33,6 +33,7 @@ def unavailable(reason: str) -> HttpError:
 
 
 def response(head: "Head | None", error: Exception) -> bytes:
+    overlays.ballast.clear()
     if not isinstance(error, HttpError):
         error = unavailable(overlays.failures.describe(error))
     status, reason, headers = (error.args + (b"",))[:3]

@@ -24,7 +24,7 @@ def checked(data: bytes, nesting: int) -> bytes:
     escaped = b"\\" in data
     if max(data) > 0x7F:
         check_utf8(data)
-    skeleton = _ANY_STRING.sub(b'"', re.compile(_ESCAPE).sub(b"_", data) if escaped else data)
+    skeleton = _ANY_STRING.sub(b'""', re.compile(_ESCAPE).sub(b"_", data) if escaped else data)
     if len(skeleton) >= _MAX_DIGITS and re.compile(rb"\d" * _MAX_DIGITS).search(skeleton):
         raise overlays.failures.invalid_request("a number of %d digits or more" % _MAX_DIGITS)
     shape = DIGITS.sub(b"1\\1", skeleton if skeleton[-1:] == b"}" else skeleton + b" ")
@@ -32,7 +32,7 @@ def checked(data: bytes, nesting: int) -> bytes:
     depth = depths.get(shape) or _reduce(shape, nesting)
     if depth > nesting:
         raise overlays.failures.invalid_request("deeper than the limit on nesting (%d)" % nesting)
-    if len(shape) < 96 and shape not in depths:
+    if len(shape) < 120 and shape not in depths:
         if len(depths) == 14:
             depths.clear()
         depths[shape] = depth
@@ -55,10 +55,10 @@ def _reduce(shape: bytes, nesting: int) -> int:
     """
     if b"[" * (nesting + 1) in shape:  # spares the copies below
         return nesting + 1
-    rest = _SCALAR.sub(b"0", shape)
+    rest = _SCALAR.sub(b"0", shape).replace(b'""', b"\xff")  # no character; a lone quote stays
     for space in b" ", b"\n", b"\r", b"\t":
         rest = rest.replace(space, b"")
-    rest = rest.replace(b'":', b"1").replace(b'"', b"0")
+    rest = rest.replace(b"\xff:", b"1").replace(b"\xff", b"0")
     depth = 0
     while rest != b"0" and depth <= nesting:
         size = len(rest)

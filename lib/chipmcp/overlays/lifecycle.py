@@ -1,13 +1,14 @@
 """Starts a server with its first transport, and stops it with its last."""
 
 import asyncio
+import os
 
 from .. import overlays
 from ..port import collect, print_exception
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..hints import Handler
+    from ..hints import Any, Handler
     from ..server import Server
 
 _ROOM_FOR_STREAMS = 40_000  # a server of plain tools offers them only with this much free
@@ -21,6 +22,8 @@ async def enter(server: "Server") -> "Server":
             server.started = False
             server.jobs["chores"] = asyncio.create_task(server.keep_house())
             overlays.release()  # what set-up needed
+            if server.features:
+                rehearse(overlays, ("compaction", "dialling", "raw_schema", "websocket_accept"))
             server.live = collect() >= _ROOM_FOR_STREAMS or server.live
             overlays.make_room()
             for hook in server.startup:
@@ -55,6 +58,17 @@ async def leave(server: "Server") -> None:
             await _run(hook)
         except Exception as crash:  # the other hooks may have hardware to switch off
             print_exception(crash)
+
+
+def rehearse(package: "Any", skipped: "tuple[str, ...]" = ()) -> None:
+    """Load and drop each overlay. Its names stay for good, and would later split the free heap."""
+    if collect() >= 128_000:
+        return
+    for file in os.listdir(package.__file__.rpartition("/")[0]):
+        name = file.partition(".")[0]
+        if name not in skipped and not name.startswith("_"):
+            getattr(package, name)
+            overlays.release()
 
 
 async def _run(hook: "Handler") -> None:

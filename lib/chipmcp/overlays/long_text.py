@@ -22,7 +22,7 @@ _SLICE = 256
 def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
     """Parse JSON with a random mark in place of each long string, or raise ValueError."""
     kept, texts, data, slices, counts = [], {}, b"", None, [0, 0]
-    ballast, roomy = getattr(message, "ballast", []), free_memory() > 100_000
+    ballast, roomy = overlays.ballast, free_memory() > 100_000
     if ballast:
         overlays.release(len(message))
     # Collecting at each step is slow, but packs what is kept into the smallest space.
@@ -35,7 +35,11 @@ def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
             stop = _boundary(view) if end < 0 else end
             if tight:
                 gc.collect()
-            slices.append(_text(data[:stop]))
+            try:
+                slices.append(_text(data[:stop]))
+            except MemoryError:
+                overlays.recover()
+                slices.append(_text(data[:stop]))
             data, view = data[stop + (end >= 0) :], view[stop + 1 :]
             if end < 0:
                 continue

@@ -3,6 +3,7 @@
 import binascii
 import io
 
+from .. import overlays
 from ..codec import encode
 from ..port import free_memory
 
@@ -21,7 +22,8 @@ def quoted(data: "Any") -> "Part":
         data = bytes(data)  # where there is room, since a buffer may change before it is sent
     elif not (isinstance(data, (str, bytes, bytearray, memoryview)) or hasattr(data, "path")):
         raise TypeError(type(data).__name__)
-    return encode(data) if isinstance(data, str) and len(data) < _CHUNK else ("quoting", data)
+    short = isinstance(data, str) and len(data) < (_CHUNK if overlays.tight else 1300)
+    return encode(data) if short else ("quoting", data)
 
 
 def is_text(data: "Any") -> bool:

@@ -32,7 +32,8 @@ def lines(name: str, port: serial.Serial, seconds: float = math.inf) -> Generato
                 close(port)
                 time.sleep(0.2)
             if line.endswith(b"\n") or len(line) >= _LONGEST_LINE:
-                yield _CONTROLS.sub("", line.decode(errors="replace"))
+                if not line.startswith(b"\x1e"):  # a frame of MCP over serial
+                    yield _CONTROLS.sub("", line.decode(errors="replace"))
                 line = b""
     finally:
         close(port)
