@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 BLOCK = 1300  # with its framing, fills one TCP segment
 DIGITS = re.compile(rb"[1-9]\d*?(\D)")
 # MicroPython takes an escape at the end of a range for the backslash, so none stands there.
-_PLAIN_STRING = re.compile(rb'"[a-~ -Z_\[\]^`]*?"')
-_NOT_PLAIN = re.compile(r"[^a-~#-Z !_\[\]^`]")
+PLAIN_STRING = re.compile(rb'"[a-~ -Z_\[\]^`]*?"')
 
 depths: "dict[bytes, int]" = {}  # of the good shapes
 
@@ -29,7 +28,7 @@ def decode(data: bytes, nesting: int, batch: int = 1 << 29) -> "Any":
     try:
         if len(data) > 1400:
             return overlays.long_text.decode(data, nesting, batch)
-        skeleton = _PLAIN_STRING.sub(b'""', data)
+        skeleton = PLAIN_STRING.sub(b'""', data)
         shape = DIGITS.sub(b"1\\1", skeleton)
         if depths.get(shape, 999) <= nesting and len(skeleton) < len(shape) + 60:
             return json.loads(data)
@@ -41,8 +40,6 @@ def decode(data: bytes, nesting: int, batch: int = 1 << 29) -> "Any":
 def encode(value: "Any") -> bytes:
     """Compact JSON. Raises TypeError for what JSON cannot hold."""
     if type(value) is str:
-        if len(value) < 32 and not _NOT_PLAIN.search(value):
-            return b"".join((b'"', value.encode(), b'"'))  # cheaper than making another str
         return json.dumps(value).encode()
     if type(value) is int:
         return b"%d" % value

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from . import overlays
 from .codec import as_parts, encode
 from .port import ticks_ms
 
@@ -9,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .hints import Any, Json, Message
     from .limits import Limits
+
+    Event = tuple[int, Message, int]  # its number, itself and its size
 
 _NOTIFICATION = b'{"jsonrpc":"2.0","method":"notifications/'
 
@@ -20,42 +23,51 @@ def notification(method: str, params: "Json") -> bytes:
 class Outbox:
     name = b""  # given by a transport that can resume the stream; sent messages are then kept
     reader: "Any" = None  # whatever is delivering the messages
-    ended = False
-    reply: "Message | None" = None  # the message that ended it
     interrupted = False  # the reader is asked to leave, and come back for the rest
 
     def __init__(self, limits: "Limits", standing: bool = False) -> None:
         """A standing outbox outlives the replies that pass through it."""
         self.limits = limits
         self.standing = standing
-        self.events: "list[tuple[int, Message]]" = []
+        self.ended = False
+        self.reply: "Message | None" = None  # the message that ended it
+        self.events: "list[Event]" = []
+        self.size = 0
         self.count = 0  # the number of the newest message
         self.cursor = 0  # and of the last one taken
         self.changed = asyncio.Event()
         self.since = ticks_ms()  # when it last had a reader
 
     def put(self, message: "Message") -> None:
+        size = 0
+        for part in as_parts(message):
+            size += len(part) if type(part) is bytes else 2048  # made as it is sent
+        self.events.append((self.count + 1, message, size))
         self.count += 1
-        self.events.append((self.count, message))
+        self.size += size
         self.changed.set()
         while self.full() and self.shrink():
             pass
+        while overlays.tight and len(self.events) > 5 and self.events[0][0] <= self.cursor:
+            self.shrink()  # what is sent is kept only for replay
 
     def finish(self, reply: "Message | None") -> None:
         """Add a request's last message, if it has one."""
-        if reply:
-            self.put(reply)
-        if not self.standing:
-            self.ended, self.reply = True, reply
-        self.changed.set()
+        try:
+            if reply:
+                self.put(reply)
+        finally:
+            self.ended = self.ended or not self.standing
+            self.reply = None if self.standing else reply
+            self.changed.set()
 
     def take(self) -> "Message | None":
         """The next message, whose number is then in `cursor`."""
-        for event in self.events:
+        for event in self.events if self.cursor < self.count else ():
             if event[0] > self.cursor:
                 self.cursor = event[0]
                 if not self.name or self.full():
-                    self.events.remove(event)
+                    self._remove(event)
                 return event[1]
         return None
 
@@ -65,17 +77,17 @@ class Outbox:
         await self.changed.wait()
 
     def full(self) -> bool:
-        size = 0
-        for event in self.events:
-            for part in as_parts(event[1]):
-                size += len(part) if isinstance(part, bytes) else 2048  # made as it is sent
-        return size > self.limits.queued_bytes or len(self.events) > self.limits.queued_events
+        return self.size > self.limits.queued_bytes or len(self.events) > self.limits.queued_events
+
+    def _remove(self, event: "Event") -> None:
+        self.events.remove(event)
+        self.size -= event[2]
 
     def shrink(self) -> bool:
         """Drop a sent message, else a repeated notification, else the oldest. No unsent reply."""
         spare, seen = None, {}
         for event in self.events:
-            number, message = event
+            number, message, _ = event
             if number <= self.cursor or (type(message) is bytes and message in seen):
                 spare = seen.get(message, event) if seen else event
                 break
@@ -83,5 +95,5 @@ class Outbox:
                 seen[message] = event
                 spare = spare or (number < self.count and event)
         if spare:
-            self.events.remove(spare)
+            self._remove(spare)
         return bool(spare)

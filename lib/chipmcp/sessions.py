@@ -64,8 +64,8 @@ async def announce(server: "Server") -> None:
                 for session in server.sessions.values():
                     for uri in session.topics:
                         if session.topics[uri]:
-                            session.topics[uri] = False
                             session.notify("resources/updated", {"uri": uri})
+                            session.topics[uri] = False  # the client reads it only after this
         except MemoryError:
             server.news = True
     del server.jobs["announce"]

@@ -1,16 +1,18 @@
 """tools/call."""
 
-from builtins import str, type
+import re
+from builtins import len, str, type
 
 from . import overlays
 from .catalog import Entry
-from .codec import encode
 from .stateless import CAPABILITIES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .hints import Any, Message, Sequence, Signature
     from .request import Request
+
+_ESCAPED = re.compile(r"[^a-~#-Z !_\[\]^`]")  # in JSON, or at least not ASCII
 
 
 class Tool(Entry):
@@ -21,8 +23,8 @@ class Tool(Entry):
     mirrored: "Sequence[tuple[bytes, tuple[str, ...]]]" = ()  # headers, and their arguments' paths
 
     def succeed(self, request: "Request", value: "Any") -> "Message":
-        if type(value) is str and len(value) < 400 and not self.output:
-            result = b"".join((b'"content":[{"type":"text","text":', encode(value), b"}]"))
+        if type(value) is str and len(value) < 200 and not (_ESCAPED.search(value) or self.output):
+            result = b"".join((b'"content":[{"type":"text","text":"', value.encode(), b'"}]'))
         else:
             result = overlays.results.of_value(request, self, value)
         if request.server.observers:

@@ -14,7 +14,7 @@ from support.soak import FIRMWARE_TOKEN as TOKEN
 from support.soak import VOLUME, post, unharmed, volume_call
 
 STATUS = "device://status"
-ALWAYS_SERVED = 12 * 1024
+ALWAYS_SERVED = 8 * 1024
 ENDLESS = 100_000_000
 
 

@@ -153,10 +153,13 @@ class Connection:
             size, mark = b"%x\r\n" % len(block), b"\r\n"
         if last and self.head.chunks:
             mark += b"0\r\n\r\n"
-        if not self.link.write(b"".join((opening, size, block, mark))):
+        block = b"".join((opening, size, block, mark))
+        self.sending = self.sending or not self.writer  # an error can now only cut the reply short
+        if not self.link.write(block):
             await self._drain()
         elif not (last or opening):
             await asyncio.sleep(0)  # a long reply takes turns with other clients
+        self.sending = self.sending and not last
         self.since = ticks_ms()
 
     def busy(self) -> bool:

@@ -44,7 +44,13 @@ def deliver(connection: "Connection", head: "Head", reply: "Any") -> "Any":
         except (TypeError, MemoryError):  # a part is made as it is sent, or no gap is that large
             pass
         return overlays.http_sending.send_message(connection, reply)
-    from .delivery import Delivery
+    try:
+        from .delivery import Delivery
 
-    Delivery(connection, reply)
+        Delivery(connection, reply)
+    except MemoryError:
+        from ..calls import hang_up
+
+        hang_up(connection.listener.server, reply)
+        raise
     return None

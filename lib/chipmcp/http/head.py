@@ -80,4 +80,5 @@ class Head(Peer):
             body, framing = b"", b"Transfer-Encoding: chunked\r\n\r\n" if self.chunks else b"\r\n"
         else:
             framing = b"Content-Length: %d\r\n\r\n" % (len(body) + more)
-        return b"".join((b"HTTP/1.1 ", status, b"\r\n", headers, self.extra, framing, body))
+        line = b"HTTP/1.1 200 OK\r\n" if status is OK else b"HTTP/1.1 %s\r\n" % status
+        return b"".join((line, headers, self.extra, framing, body))

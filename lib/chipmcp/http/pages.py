@@ -15,6 +15,6 @@ async def send_page(connection: "Connection", path: str, headers: bytes) -> None
     with open(path, "rb") as file:
         while block := file.read(BLOCK // 2):
             await connection.send_block(block, opening)
-            opening, connection.sending = b"", True
+            opening = b""
     await connection.send_block(b"", opening, True)
-    connection.sending = connection.bulky = False
+    connection.bulky = False

@@ -65,7 +65,8 @@ _TYPICAL = 2000  # bytes that an overlay takes
 _loaded: "list[str]" = []
 _held: "list[str]" = []
 ballast: "list[Any]" = []  # a block of heap, kept whole for the text of a long message
-tight = False  # as make_room() last found
+room = 1 << 29  # free bytes, were all overlays dropped, as make_room() last found
+tight = False
 
 
 def load(package: str, name: str) -> "Any":
@@ -99,10 +100,11 @@ async def _release_soon() -> None:
 
 def make_room() -> bool:
     """Call before taking memory for a while. False if it is tight: let go of what can be spared."""
-    global tight
+    global room, tight
     if (free := free_memory()) < 26_000:
         free = collect()
-    tight = free + _TYPICAL * len(_loaded) < 26_000
+    room = free + _TYPICAL * len(_loaded)
+    tight = room < 26_000
     if free < 40_000:  # generous: on a chip, sockets draw on the same memory
         _drop_for(max(_FLOOR + 9000 - free, _TYPICAL * (len(_loaded) - 14)), 0)
     return not tight
@@ -112,9 +114,10 @@ def recover() -> None:
     """After a MemoryError: free all that can be spared."""
     release()
     ballast.clear()
-    for path in list(sys.modules):
-        if sys.modules.get(path) is None:  # the import failed with its entry half made
+    for path in sys.modules:
+        if sys.modules.get(path) is None:  # an import failed with its entry half made
             sys.modules.pop(path, None)
+            break
 
 
 def release(wanted: int = 1 << 29, spared: int = 0) -> None:

@@ -42,11 +42,15 @@ class _Batch:
         self.outbox.put(message)
 
     def finish(self, reply: "Message | None") -> None:
-        if reply:
-            self.replies += [b"," if self.replies else b"["] + as_parts(reply)
         self.waiting -= 1
-        if self.outbox and not self.waiting:
-            self.outbox.finish(self.joined())
+        joined = None
+        try:
+            if reply:
+                self.replies += [b"," if self.replies else b"["] + as_parts(reply)
+            joined = self.outbox and not self.waiting and self.joined()
+        finally:
+            if self.outbox and not self.waiting:
+                self.outbox.finish(joined)
 
     def joined(self) -> "Parts | None":
         return self.replies + [b"]"] if self.replies else None

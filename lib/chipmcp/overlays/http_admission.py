@@ -7,7 +7,7 @@ from hashlib import sha256
 from .. import overlays
 from ..http.head import HttpError
 from ..port import free_memory
-from ..stateless import VERSION
+from ..stateless import HANDSHAKE_VERSIONS, VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..http.head import Head
     from ..http.listener import Listener
 
+_VERSIONS = {each.encode(): each for each in (VERSION, HANDSHAKE_VERSIONS[0])}  # the usual ones
 _JSON = b"application/json"
 _EVENTS = b"text/event-stream"
 
@@ -41,7 +42,7 @@ def admit(connection: "Connection", head: "Head") -> None:
     if kind != _JSON and verb == b"POST" and kind.partition(b";")[0].strip().lower() != _JSON:
         raise HttpError(b"415 Unsupported Media Type", "Send Content-Type: application/json")
     if version := headers.get(b"mcp-protocol-version"):
-        head.version = str(version, "ascii", "replace")
+        head.version = _VERSIONS.get(version) or str(version, "ascii", "replace")
     session_id = headers.get(b"mcp-session-id") or (query and query.partition(b"session_id=")[2])
     if session_id and head.version != VERSION:
         overlays.session_ids.join(listener, head, session_id.partition(b"&")[0])

@@ -53,8 +53,8 @@ class Body:
             self.spare -= len(line)
             if not line:
                 self.expects = None
-            elif line.find(b":") < 1:
-                raise overlays.http_refusal.bad_request("Malformed trailer")
+            else:
+                overlays.http_head.parse_fields([line])  # for its checks
         elif self.expects == "end":
             if line:
                 raise overlays.http_refusal.bad_request("A chunk is longer than it said")

@@ -89,7 +89,7 @@ def body_length(headers: "dict[bytes, bytes]") -> "int | None":
     if declared is None:
         return 0
     if not declared.isdigit():
-        repeats = {each.strip() for each in declared.split(b",")}
+        repeats = {each.strip(b" \t") for each in declared.split(b",")}
         declared = repeats.pop()
         if repeats or not declared.isdigit():
             raise _bad("Malformed Content-Length")

@@ -15,7 +15,8 @@ def send_message(connection: "Connection", message: "Message") -> "Any":
 
 
 async def _send(connection: "Connection", message: "Message") -> None:
-    head, size = connection.head, BLOCK if free_memory() > 64_000 else 400
+    head, free = connection.head, free_memory()
+    size = 400 if free < 64_000 else BLOCK if free < 128_000 else 4 * BLOCK
     status, head.rejected = head.status(), 0
     opening = head.response(status, None)
     for block in blocks(message, size):
@@ -24,6 +25,4 @@ async def _send(connection: "Connection", message: "Message") -> None:
             await connection.send(head.response(status, block))
         else:
             await connection.send_block(block, opening, last)
-            connection.sending = True  # from here on, an error can only cut the reply short
         opening = block = b""
-    connection.sending = False

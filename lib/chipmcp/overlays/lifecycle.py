@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 
 from .. import overlays
 from ..port import collect, print_exception
@@ -62,8 +63,14 @@ async def leave(server: "Server") -> None:
 
 def rehearse(package: "Any", skipped: "tuple[str, ...]" = ()) -> None:
     """Load and drop each overlay. Its names stay for good, and would later split the free heap."""
-    if collect() >= 128_000:
+    if not 42_000 < collect() < 128_000:  # with less, every name that goes unused counts
         return
+    tables: "Any" = sys.modules, package.__dict__
+    for table in tables:  # these tables too grow now, and never shrink
+        for key in range(18):
+            table[key] = None
+        for key in range(18):
+            del table[key]
     for file in os.listdir(package.__file__.rpartition("/")[0]):
         name = file.partition(".")[0]
         if name not in skipped and not name.startswith("_"):

@@ -9,7 +9,7 @@ import json
 import os
 
 from .. import overlays
-from ..codec import blocks, encode
+from ..codec import PLAIN_STRING, blocks, encode
 from ..port import free_memory
 
 TYPE_CHECKING = False
@@ -23,6 +23,12 @@ def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
     """Parse JSON with a random mark in place of each long string, or raise ValueError."""
     kept, texts, data, slices, counts = [], {}, b"", None, [0, 0]
     ballast, roomy = overlays.ballast, free_memory() > 100_000
+    if roomy:  # text that needs no escapes is then cheaper to take whole
+        message = b"".join(blocks([message], 1 << 20))
+        skeleton = PLAIN_STRING.sub(b'""', message)
+        if len(skeleton) < 4 * _SLICE and b"\\" not in skeleton and max(skeleton) < 0x7F:
+            overlays.json_shapes.checked(skeleton, nesting)
+            return json.loads(message)
     if ballast:
         overlays.release(len(message))
     # Collecting at each step is slow, but packs what is kept into the smallest space.

@@ -20,11 +20,8 @@ def relieve(server: "Server") -> None:
         server.questions.remove(question)
     for session in forget_idle(server, 2):
         session.resumable = session.resumable[-1:]
-    for session in server.sessions.values():
-        for outbox in session.outboxes():
-            while len(outbox.events) > 5 and (outbox.cursor == outbox.count or not outbox.reader):
-                if not outbox.shrink():
-                    break
+        while session.stream and len(session.stream.events) > 5 and session.stream.shrink():
+            pass
 
 
 def end_unanswered(server: "Server", spared: "Request | None" = None) -> bool:

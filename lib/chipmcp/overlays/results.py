@@ -21,7 +21,8 @@ def of_value(request: "Request", tool: "Tool", value: "Any") -> "Message":
         if value is None:
             return b'"content":[]'
         if isinstance(value, (str, map)):
-            return [_TEXT, overlays.quoting.quoted(value), b"}]"]
+            short = isinstance(value, str) and len(value) < 400
+            return [_TEXT, encode(value) if short else overlays.quoting.quoted(value), b"}]"]
         items = value if isinstance(value, (list, tuple)) else (value,)
         for item in items:
             if hasattr(item, "as_result"):  # a content object, so that module is loaded
