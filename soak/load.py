@@ -84,6 +84,7 @@ class Load:
             if len(self.failures) > 10 + self.requests // 100:
                 raise
             client.close()
+            time.sleep(1)  # for the server to recover, before the model is read back from it
             settings = json.loads(client.read(STATUS))
             self.model = {name: settings[name] for name in self.model}
         finally:

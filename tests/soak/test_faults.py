@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import os
 import random
+import re
 
 import pytest
 
@@ -23,6 +24,12 @@ SAMPLE = 25  # points for each scenario in the short form, besides those for OSE
 tried = set()  # the long form fails each statement for memory in one scenario of each era
 
 
+def unbracketed(match):
+    """In brackets, as unparse() writes it, `a, b = c, d` would allocate a tuple."""
+    is_tuple = isinstance(ast.parse(f"({match[2]})").body[0].value, ast.Tuple)
+    return match[1] + match[2] if is_tuple else match[0]
+
+
 class Marker(ast.NodeTransformer):
     """Numbers every statement. `points` has each one's place, and whether it reads or writes."""
 
@@ -31,7 +38,8 @@ class Marker(ast.NodeTransformer):
 
     def mark(self, source, name):
         self.name = name
-        return ast.unparse(ast.fix_missing_locations(self.visit(ast.parse(source))))
+        text = ast.unparse(ast.fix_missing_locations(self.visit(ast.parse(source))))
+        return re.sub(r"(?m)^( *[\w.]+(?:, [\w.]+)+ = )\((.*)\)$", unbracketed, text)
 
     def visit(self, node):
         if not isinstance(node, ast.stmt):

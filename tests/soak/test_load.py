@@ -1,6 +1,7 @@
 """The mixed load on the whole firmware. `python -m soak` sets the count and the seed."""
 
 import os
+import re
 import time
 
 from soak.load import ACTIONS, Load
@@ -52,7 +53,7 @@ def test_a_mixed_load_gets_right_replies_and_leaves_nothing_behind(tmp_path):
                 load.run(200)
             after = at_rest(sim, before["heap"] + SLACK)
         finally:
-            print(sim.console()[-3000:] if "Traceback" in sim.console() else "", end="")
+            print(*re.findall(r"Traceback.*\n(?: .*\n)*.*", sim.console())[-5:], sep="\n")
         print(f"{load.requests:,} requests with seed {SEED}. Before: {before}. After: {after}.")
         assert not load.failures
         assert resumed < booted + WRAP_SECONDS, "the counter wrapped before the load began"
