@@ -32,7 +32,8 @@ def describe(value: "Any", depth: int) -> str:
 
 def read() -> "Any":
     # The first piece may be the tail of an entry that has scrolled out.
-    return map(_entry, [entry for entry in action_log.buffer.rsplit(b"\0", 12)[1:] if entry])
+    stored = [each for each in action_log.buffer.rsplit(b"\0", 12)[1:] if each]
+    return map(lambda _: _entry(stored.pop(0)), range(len(stored)))  # each is freed as it is used
 
 
 def _entry(stored: bytearray) -> "dict[str, Any]":

@@ -7,7 +7,7 @@ from ..stateless import CAPABILITIES, HANDSHAKE_VERSIONS, PROTOCOL_VERSION, VERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..hints import Any
+    from ..hints import Any, Handler
     from ..request import Peer, Request
     from ..server import Server
 
@@ -16,8 +16,8 @@ _ALWAYS = {"initialize": "handshake", "server": "handshake", "ping": "handshake"
 _STREAMED = {"logging": "reports", "subscriptions": "listen"}
 
 
-def route(request: "Request") -> "Any":
-    """Call a method that an overlay has. Its tables hold the older era's methods, then 2026's."""
+def find_method(request: "Request") -> "Handler":
+    """A method that an overlay has. Its tables hold the older era's methods, then 2026's."""
     server, family = request.server, request.method.partition("/")[0]
     name = _ALWAYS.get(family) or (server.live and _STREAMED.get(family))
     if name or family in server.features:
@@ -26,7 +26,7 @@ def route(request: "Request") -> "Any":
             .METHODS[request.modern]
             .get(request.method)
         ):
-            return function(request)
+            return function
     raise overlays.failures.unknown_method(request)
 
 

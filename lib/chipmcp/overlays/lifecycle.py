@@ -63,7 +63,7 @@ async def leave(server: "Server") -> None:
 
 def rehearse(package: "Any", skipped: "tuple[str, ...]" = ()) -> None:
     """Load and drop each overlay. Its names stay for good, and would later split the free heap."""
-    if not 42_000 < collect() < 128_000:  # with less, every name that goes unused counts
+    if not 50_000 < collect() < 128_000:  # with less, every name that goes unused counts
         return
     tables: "Any" = sys.modules, package.__dict__
     for table in tables:  # these tables too grow now, and never shrink
