@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     Settings = dict[str, Any]
 
+_APP_FAULTS = (Exception, SystemExit)  # made now, since the app may fill the heap
+
 
 async def assemble(config: "Settings", secrets: "Settings", release: str) -> None:
     board = os.getcwd().rstrip("/") + "/"  # before app.py can change directory
@@ -90,7 +92,7 @@ async def _load_app(server: Server) -> None:
         pending = __import__("app").setup(server)
         if hasattr(pending, "send"):
             await pending
-    except (Exception, SystemExit) as error:
+    except _APP_FAULTS as error:
         if "app" in sys.modules:
             sys.modules["app"].__dict__.clear()  # it may be what filled the heap
         raise _failed("app.py", error)

@@ -8,7 +8,6 @@ import asyncio
 from builtins import bytes, len, type
 
 from .. import overlays
-from ..codec import BLOCK
 from ..port import elapsed, ticks_ms
 from .endpoint import respond
 
@@ -106,7 +105,7 @@ class Connection:
         limit, searched, spent = self.listener.server.limits.head, 0, 0
         self.head, self.receiving = None, True
         while (end := overlays.http_head.find_end(self.data, searched, limit, spent)) < 0:
-            if len(self.data) > BLOCK and len(self.data) // 256 > searched // 256:
+            if len(self.data) > 900 and len(self.data) // 256 > searched // 256:
                 spent += overlays.http_long_head.shorten_held(self)
             searched = max(0, len(self.data) - 3)
             self.data += await self.receive()
@@ -122,13 +121,16 @@ class Connection:
         limits = self.listener.server.limits
         if (head.length or 0) > limits.body:
             raise overlays.http_refusal.too_large(limits)
-        self.receiving, rest = True, b""
-        if not data:  # many clients send the body in a segment of its own
-            if head.chunks and b"expect" in head.headers:
-                await self.send(b"HTTP/1.1 100 Continue\r\n\r\n")
-            data = await self.receive()
-        if len(data) != head.length:
+        self.receiving = True
+        if not data and head.chunks and b"expect" in head.headers:
+            await self.send(b"HTTP/1.1 100 Continue\r\n\r\n")
+        length = head.length
+        if length is None or length > 2048:
             data, rest = await overlays.http_reading.collect(self, data)
+        else:
+            while len(data) < length:  # many clients send the body in a segment of its own
+                data += await self.receive()
+            data, rest = data[:length], data[length:]
         self.receiving, self.data = False, rest
         return data
 

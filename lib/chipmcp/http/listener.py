@@ -45,10 +45,8 @@ class Listener:
                     while len(self.connections) > self.server.limits.connections:
                         if not self.shed(all(each.trusted for each in self.connections)):
                             await asyncio.sleep(0.01)
-                    for _ in range(100):
-                        if len(self.connections) < 2 or not self._short_of_memory():
-                            break
-                        await asyncio.sleep(0.02)
+                    if len(self.connections) > 1 and not overlays.make_room():
+                        await overlays.http_crowding.wait_for_memory(self)
                     Connection(self, link)
                     if acceptor.ssl:  # a handshake holds much memory, so it is timed too
                         self.connections[-1].receiving = True
@@ -62,20 +60,6 @@ class Listener:
             watcher.cancel()
             while self.connections:
                 self.connections[0].drop()
-
-    def _short_of_memory(self) -> bool:
-        """Whether a newcomer should wait for a request under way. One that has stalled is ended."""
-        if overlays.make_room():
-            return False
-        active = False
-        for each in self.connections[:]:
-            if each.sending or each.receiving or not each.trusted:
-                if elapsed(each.since) > (5 if overlays.room < 22_000 else 20) * self.grace:
-                    each.drop()
-            elif each.standing or elapsed(each.since) > self.grace:
-                continue
-            active = True
-        return active
 
     def shed(self, trusted: bool) -> bool:
         """Drop the quietest idle client, or stranger, unless even that one was just heard from."""

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         handshake,
         http_admission,
         http_body,
+        http_crowding,
         http_head,
         http_long_head,
         http_reading,
@@ -101,10 +102,10 @@ async def _release_soon() -> None:
 def make_room() -> bool:
     """Call before taking memory for a while. False if it is tight: let go of what can be spared."""
     global room, tight
-    if (free := free_memory()) < 26_000:
+    if (free := free_memory()) < 32_000:
         free = collect()
     room = free + _TYPICAL * len(_loaded)
-    tight = room < 26_000
+    tight = room < 32_000
     if free < 40_000:  # generous: on a chip, sockets draw on the same memory
         _drop_for(max(_FLOOR + 9000 - free, _TYPICAL * (len(_loaded) - 14)), 0)
     return not tight

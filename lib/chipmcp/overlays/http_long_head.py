@@ -44,8 +44,9 @@ def _squeeze(data: bytes, limit: int) -> bytes:
         raise too_large(limit)
     lines, known = data.split(b"\r\n"), overlays.http_head
     for index in range(1 if lines[0] else 2, len(lines)):
-        name, _, value = lines[index].partition(b":")
+        line = lines[index]
+        name = line[: max(0, line.find(b":"))]
         ignored = name.lower() not in known.KEPT and not name.lower().startswith(known.FAMILIES)
-        if ignored and value and all(value.find(mark, 0, -1) < 0 for mark in (b"\r", b"\n", b"\0")):
-            lines[index] = name + b":" + value[-1:]
+        if name and ignored and all(line.find(mark, 0, -1) < 0 for mark in (b"\r", b"\n", b"\0")):
+            lines[index] = line[: len(name) + 1] + line[max(len(name) + 1, len(line) - 1) :]
     return b"\r\n".join(lines)

@@ -1,5 +1,6 @@
 """When memory is tight, the server lets go of what absent clients have left behind."""
 
+from .. import overlays
 from ..calls import cancel, release
 from ..errors import ToolError
 from ..port import elapsed
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
 def relieve(server: "Server") -> None:
     for task in [task for task in server.tasks if task.collected and not task.request][:-1]:
         server.tasks.remove(task)
-    while len(server.questions) > 1 and end_unanswered(server, server.questions[-1].request):
-        pass
+    while len(server.questions) > (2 if overlays.room > 27_000 else 1):
+        if not end_unanswered(server, server.questions[-1].request):
+            break
     for question in [each for each in server.questions if each.on_answer][:-1]:
         server.questions.remove(question)
     for session in forget_idle(server, 2):

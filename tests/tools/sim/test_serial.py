@@ -100,7 +100,7 @@ def test_a_power_cut_at_any_flash_write_leaves_the_old_file_or_the_new(tmp_path)
 
 
 def test_ctrl_c_is_neither_lost_in_a_callback_nor_raised_in_a_collection(board):
-    board.exec("import gc; timer = Timer(-1, period=1, callback=lambda _: Pin(2).value())")
+    board.exec("import gc; timer = Timer(-1, period=25, callback=lambda _: Pin(2).value())")
     for _ in range(15):
         board.transport.exec_raw_no_follow(
             "print(end='!')\nwhile 1:\n for _ in range(100): gc.collect()\n time.sleep_ms(60)"

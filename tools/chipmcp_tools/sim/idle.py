@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-PATIENCE_SECONDS = 1.0
+PATIENCE_SECONDS = 2.0
 SAMPLES = 3
 
 
