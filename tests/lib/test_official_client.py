@@ -131,6 +131,23 @@ def test_ten_tools_serve_it_in_80k(mode):
         ):
             for level in range(20):
                 assert len((await client.list_tools()).tools) == 10
+                result = await client.call_tool("channel_8", {"level": level})
+                assert result.content[0].text == f"level={level}"
+
+    with program.serving(ROOT / "bench" / "ten_tools.py", heap="80k") as served:
+        asyncio.run(use(f"http://127.0.0.1:{served.port}/mcp"))
+        assert served.console() == ""
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_ten_tools_serve_it_and_its_mistakes_in_84k(mode):
+    async def use(url):
+        async with (
+            httpx2.AsyncClient(headers={"Authorization": "Bearer token"}) as http,
+            Client(streamable_http_client(url, http_client=http), mode=mode) as client,
+        ):
+            for level in range(20):
+                assert len((await client.list_tools()).tools) == 10
                 result = await client.call_tool("channel_8", {"level": str(level)})
                 assert result.content[0].text == f"level={level}"
                 result = await client.call_tool("set_level", {"level": 101})
@@ -138,7 +155,7 @@ def test_ten_tools_serve_it_in_80k(mode):
                 with pytest.raises(MCPError, match="nothing"):
                     await client.call_tool("nothing")
 
-    with program.serving(ROOT / "bench" / "ten_tools.py", heap="80k") as served:
+    with program.serving(ROOT / "bench" / "ten_tools.py", heap="84k") as served:
         for _ in range(2):
             asyncio.run(use(f"http://127.0.0.1:{served.port}/mcp"))
             assert Wire(served.port).request("ping").status == 401

@@ -91,6 +91,7 @@ class Connection:
                 return self._answer_when_read(start)
             end = start + length
             self.data, body = data[end:] if end < len(data) else b"", data[start:end]
+        data = None  # its memory may be needed
         response = respond(self, head, body)
         if type(response) is bytes:
             return None if self.link.write(response) else self._drain()
@@ -112,10 +113,10 @@ class Connection:
         self.receiving = False
         self.head = overlays.http_head.parse(self.data[:end])
         overlays.http_admission.admit(self, self.head)
+        if overlays.tight and self.head.plain and b"expect" not in self.head.headers:
+            self.head.trim()
         if unfinished := self._answer(end + 4):
             await unfinished
-        if overlays.tight:
-            self.head.trim()
 
     async def _read_body(self, head: "Head", data: bytes) -> bytes:
         limits = self.listener.server.limits

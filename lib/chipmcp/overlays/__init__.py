@@ -115,6 +115,7 @@ def recover() -> None:
     """After a MemoryError: free all that can be spared."""
     release()
     ballast.clear()
+    sys.modules["chipmcp.codec"].depths.clear()
     for path in sys.modules:
         if sys.modules.get(path) is None:  # an import failed with its entry half made
             sys.modules.pop(path, None)
