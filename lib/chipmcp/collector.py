@@ -5,7 +5,6 @@ import sys
 
 from . import overlays
 from .codec import depths
-from .port import free_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +49,7 @@ class Collector:
 
     def reserve(self, size: int) -> None:
         """In a small heap, hold a block for the decoded text before anything else cuts it up."""
-        if not overlays.ballast and free_memory() < 100_000:
+        if not overlays.ballast and overlays.room < 100_000:
             overlays.release(size * 8)
             depths.clear()
             gc.collect()
@@ -66,7 +65,7 @@ class Collector:
             if len(pieces[-1]) < 128 and (len(piece) <= 256 or len(pieces) == 1):
                 pieces[-1] += piece
             elif piece and self.size <= self.limit and not self.starved:
-                if self.size <= _LONG or free_memory() > 100_000:
+                if self.size <= _LONG or overlays.room > 100_000:
                     pieces.append(piece)
                     return
                 # Small copies go in the small holes, and not among garbage in the large one.

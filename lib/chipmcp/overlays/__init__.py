@@ -76,7 +76,7 @@ def load(package: str, name: str) -> "Any":
         raise AttributeError(name)
     path = package + "." + name
     if free_memory() < _FLOOR + 6000 or len(_loaded) > 15:
-        make_room()
+        make_room(True)
     elif free_memory() > 100_000:
         collect()  # packs it low. A smaller heap is collected often anyway
     try:
@@ -99,9 +99,11 @@ async def _release_soon() -> None:
     release(_FLOOR)
 
 
-def make_room() -> bool:
+def make_room(measure: bool = False) -> bool:
     """Call before taking memory for a while. False if it is tight: let go of what can be spared."""
     global room, tight
+    if 170_000 < room < 1 << 29 and not measure:  # more than all limits together can fill
+        return True
     if (free := free_memory()) < 32_000:
         free = collect()
     room = free + _TYPICAL * len(_loaded)

@@ -27,7 +27,7 @@ def checked(data: bytes, nesting: int) -> bytes:
     skeleton = _ANY_STRING.sub(b'""', re.compile(_ESCAPE).sub(b"_", data) if escaped else data)
     if len(skeleton) >= _MAX_DIGITS and re.compile(rb"\d" * _MAX_DIGITS).search(skeleton):
         raise overlays.failures.invalid_request("a number of %d digits or more" % _MAX_DIGITS)
-    shape = DIGITS.sub(b"1\\1", skeleton if skeleton[-1:] == b"}" else skeleton + b" ")
+    shape = _replaced(DIGITS, b"1\\1", skeleton if skeleton[-1:] == b"}" else skeleton + b" ")
     del skeleton  # it can be as large as the message
     depth = depths.get(shape) or _reduce(shape, nesting)
     if depth > nesting:
@@ -40,6 +40,16 @@ def checked(data: bytes, nesting: int) -> bytes:
         # An escaped backslash is spelt out, so that a `u` after it starts no escape.
         return re.compile(_SURROGATES).sub(_join_surrogates, data.replace(b"\\\\", rb"\u005c"))
     return data
+
+
+def _replaced(pattern: "Any", replacement: bytes, text: bytes) -> bytes:
+    """sub() in stretches that end at commas, since its output moves as it grows."""
+    done, start = [], 0
+    while start < len(text):
+        end = text.find(b",", start + 256) + 1 or len(text)
+        done.append(pattern.sub(replacement, text[start:end]))
+        start = end
+    return b"".join(done)
 
 
 def check_utf8(data: bytes) -> None:
@@ -55,7 +65,7 @@ def _reduce(shape: bytes, nesting: int) -> int:
     """
     if b"[" * (nesting + 1) in shape:  # spares the copies below
         return nesting + 1
-    rest = _SCALAR.sub(b"0", shape).replace(b'""', b"\xff")  # no character; a lone quote stays
+    rest = _replaced(_SCALAR, b"0", shape).replace(b'""', b"\xff")  # a lone quote stays
     for space in b" ", b"\n", b"\r", b"\t":
         rest = rest.replace(space, b"")
     rest = rest.replace(b"\xff:", b"1").replace(b"\xff", b"0")

@@ -10,7 +10,6 @@ import os
 
 from .. import overlays
 from ..codec import PLAIN_STRING, blocks, encode
-from ..port import free_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ _SLICE = 256
 def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
     """Parse JSON with a random mark in place of each long string, or raise ValueError."""
     kept, texts, data, slices, counts = [], {}, b"", None, [0, 0]
-    ballast, roomy = overlays.ballast, free_memory() > 100_000
+    ballast, roomy = overlays.ballast, overlays.room > 100_000
     if roomy:  # text that needs no escapes is then cheaper to take whole
         message = b"".join(blocks([message], 1 << 20))
         skeleton = PLAIN_STRING.sub(b'""', message)
