@@ -16,4 +16,7 @@ def set_level(level: int) -> str:
 
 
 # To be reached from a network, add host="0.0.0.0" and token="...".
-asyncio.run(serve(server, port=int(sys.argv[1]) if sys.argv[1:] else 8080))
+try:
+    asyncio.run(serve(server, port=int(sys.argv[1]) if sys.argv[1:] else 8080))
+except KeyboardInterrupt:
+    pass

@@ -73,8 +73,12 @@ def mbase_sdk_inform(mbase_arg: str) -> str:
 if sys.argv[1:]:
     from chipmcp import http
 
-    asyncio.run(http.serve(server, port=int(sys.argv[1])))
+    serving = http.serve(server, port=int(sys.argv[1]))
 else:
     from chipmcp import stdio
 
-    asyncio.run(stdio.serve(server))
+    serving = stdio.serve(server)
+try:
+    asyncio.run(serving)
+except KeyboardInterrupt:
+    pass

@@ -14,7 +14,8 @@ def record(client: str, action: str, result: str = "ok") -> None:
     for text, length in (client, 24), (action, 80), (result, 64):
         for secret in secrets:
             text = text.replace(secret, "***")
-        entry += "\n" + text[:length].replace("\n", " ").replace("\0", " ").strip()
+        text = text if len(text) <= length else text[: length - 3] + "..."
+        entry += "\n" + text.replace("\n", " ").replace("\0", " ").strip()
     data = entry.encode()
     buffer[: -len(data)] = memoryview(buffer)[len(data) :]
     buffer[-len(data) :] = data

@@ -32,6 +32,6 @@ if _ON_COMPUTER:
         if part.integer("min_us", 1000, 300, 3000) == part.integer("max_us", 2000, 300, 3000):
             part.refuse("max_us", "must differ from min_us")
         part.argument("Float", "angle", "Degrees", min=low, max=high)
-        part.argument("Bool", "hold", "false switches it off, ignoring angle", default=True)
+        part.argument("Bool", "hold", "false switches it off; give any angle", default=True)
         reads = f"the angle last sent to {{id}} (null while off), {low:g} to {high:g}"
         part.output("Turn the servo {id}.", reads, active=["hold"], unit="°")

@@ -75,3 +75,10 @@ def test_a_board_on_usb_alone_goes_through_the_gateway():
     command = shlex.split(set_up(Client.CLAUDE_CODE, Board("lamp", port="/dev/ttyUSB0")).text)
     assert command[:5] == ["claude", "mcp", "add", "lamp", "--"]
     assert command[-2:] == ["gateway", "lamp"]
+
+
+def test_claude_desktop_never_replaces_a_registered_board(project):
+    before = project.succeeds("connect", "claude-desktop") and project.succeeds("boards", "list")
+    other = "http://127.0.0.1:9/mcp"
+    assert "another address" in project.fails("connect", "claude-desktop", "--url", other)
+    assert "127.0.0.1:9" not in project.succeeds("boards", "list") and "lamp" in before

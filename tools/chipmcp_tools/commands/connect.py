@@ -40,13 +40,24 @@ def connect(
             )
         board = replace(board, token=token)
     result = set_up(client, board)
-    if client == Client.CLAUDE_DESKTOP and (
-        url or not registry.known_as(board.name, registry.load())
-    ):
-        registry.add(board)
-        print(f"Registered {board.name} at {board.url} for the gateway.", file=sys.stderr)
+    if client == Client.CLAUDE_DESKTOP:
+        _register(board)
     print(result.instruction, file=sys.stderr)
     print(result.text)
+
+
+def _register(board: registry.Board) -> None:
+    """The gateway finds boards by name. One that is registered already is never replaced."""
+    boards = registry.load()
+    known = registry.known_as(board.name, boards)
+    if not known:
+        registry.add(board)
+        print(f"Registered {board.name} at {board.url} for the gateway.", file=sys.stderr)
+    elif boards[known].url != board.url:
+        raise UserError(
+            f"{known} is registered at another address. Add this one under a new name with "
+            "`chipmcp boards add`, then connect without --url."
+        )
 
 
 def _board(project: Path, url: str | None) -> registry.Board:

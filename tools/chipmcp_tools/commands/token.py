@@ -41,14 +41,15 @@ def _rotate(key: str, project: Path, port: str | None, timeout: float) -> None:
 
     if key in secrets.environment_secrets():
         raise UserError(f"{secrets.variable(key)} would override the new token. Unset it first.")
-    new = secrets.new_token()
+    new, had_one = secrets.new_token(), key in secrets.load_secrets(project)
     try:
         port = port or ports.find_port()
     except ports.NoBoard:
         secrets.save_secrets(project, {key: new})
+        effect = "STILL ACCEPTS THE OLD ONE" if had_one else "will not accept it"
         print(
-            f"Saved a new {key} in {secrets.FILE}. No board is plugged in, so yours STILL ACCEPTS "
-            "THE OLD ONE until you run `chipmcp deploy`."
+            f"Saved a new {key} in {secrets.FILE}. No board is plugged in, so yours {effect} "
+            "until you run `chipmcp deploy`."
         )
     else:
         deploy.replace_token(project, port, key, new, timeout)

@@ -55,6 +55,12 @@ def _imports(text: str, name: str) -> Iterator[str]:
         tree = ast.parse(text, name)
     except SyntaxError as error:
         raise UserError(f"{name}, line {error.lineno}: {error.msg}") from None
+    for statement in tree.body:
+        if isinstance(statement, ast.Expr) and ast.unparse(statement).startswith("asyncio.run("):
+            raise UserError(
+                f"{name}, line {statement.lineno}: the firmware runs the server, so asyncio.run() "
+                "would hang it. Register your tools in `def setup(server):` instead."
+            )
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
