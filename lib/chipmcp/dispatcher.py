@@ -15,17 +15,18 @@ if TYPE_CHECKING:
 
 def handle(server: "Server", peer: "Peer", data: bytes) -> "Message | Outbox | None":
     """Act on one message. Return its reply, the outbox where that will appear, or None."""
-    nesting = server.limits.nesting
+    limits = server.limits
     try:
-        if not overlays.tight and (opened := overlays.shortcut.open_request(data, nesting)):
-            return dispatch(server, peer, peer.outbox, opened)
-        if len(data) > 1400:
+        opened = not overlays.tight and overlays.shortcut.open_request(data, limits.nesting)
+        if not opened and len(data) > 1400:
             server.make_room()
-        message = decode(data, nesting, server.limits.batch)
-        if type(message) is list:
-            return overlays.batch.run(server, peer, message)
+        message = opened or decode(data, limits.nesting, limits.batch)
     except Exception as error:
         return overlays.failures.undecoded(peer, data, error)
+    if opened:
+        return dispatch(server, peer, peer.outbox, opened)
+    if type(message) is list:
+        return overlays.batch.run(server, peer, message)
     return act(server, peer, peer.outbox, message)
 
 

@@ -140,7 +140,7 @@ class Server:
         """Call before holding more for a client. False if memory is tight."""
         overlays.make_room()
         if overlays.tight and len(self.calls) + len(self.tasks) + len(self.sessions) > 2:
-            overlays.relief.relieve(self)
+            asyncio.create_task(overlays.relief.relieve(self))
         return not overlays.tight
 
     def remind(self, name: str, seconds: int) -> None:

@@ -10,6 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from chipmcp_tools import program
 from support.library import ROOT, diary, running, saw
+from support.marks import at_the_heaps_edge
 from support.wire import MODERN, Wire
 
 MODES = ["auto", "legacy", "sse"]
@@ -123,6 +124,7 @@ def test_it_collects_a_result_after_the_server_closes_the_stream(workshop, tag):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
+@at_the_heaps_edge
 def test_ten_tools_serve_it_in_80k(mode):
     async def use(url):
         async with (

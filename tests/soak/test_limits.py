@@ -9,6 +9,7 @@ import pytest
 from chipmcp import Limits
 from soak.client import Client
 from soak.connection import Connection
+from support.marks import at_the_heaps_edge
 from support.sim import simulator
 from support.soak import FIRMWARE_TOKEN as TOKEN
 from support.soak import VOLUME, post, unharmed, volume_call
@@ -85,6 +86,7 @@ BODIES = [
 
 
 @pytest.mark.parametrize("request_of", BODIES)
+@at_the_heaps_edge
 def test_a_long_body_is_served_again_and_again(sim, clients, request_of):
     """Between that size and the limit, 160k may lack the room. Then nothing changes."""
     with clients("bare") as client:
@@ -105,6 +107,7 @@ def test_a_body_of_the_full_size_is_served_in_a_larger_heap(tmp_path):
         unharmed(sim)
 
 
+@at_the_heaps_edge
 def test_a_long_body_is_served_once_other_clients_have_left(sim, clients):
     with clients("session") as client, client.twin() as watcher:
         watcher.watch(STATUS)

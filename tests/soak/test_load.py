@@ -5,6 +5,7 @@ import re
 import time
 
 from soak.load import ACTIONS, Load
+from support.marks import at_the_heaps_edge
 from support.sim import PINS, simulator
 from support.soak import FIRMWARE_TOKEN as TOKEN
 from support.soak import LONG
@@ -40,6 +41,7 @@ def at_rest(sim, ceiling=None):
     return min(samples, key=lambda figures: figures["heap"])
 
 
+@at_the_heaps_edge
 def test_a_mixed_load_gets_right_replies_and_leaves_nothing_behind(tmp_path):
     with simulator(tmp_path, TOML, token=TOKEN, options=[f"--wrap-in={WRAP_SECONDS}"]) as sim:
         booted, load = sim.last("boot")["t"], Load(sim.port, TOKEN, SEED)

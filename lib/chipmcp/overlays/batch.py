@@ -14,10 +14,11 @@ if TYPE_CHECKING:
 
 
 def run(server: "Server", peer: "Peer", messages: "list[Any]") -> "Message | Outbox | None":
-    if not 0 < len(messages) <= server.limits.batch:
-        raise overlays.failures.invalid_request("a batch holds 1 to %d" % server.limits.batch)
-    if peer.version == VERSION:
-        raise overlays.failures.invalid_request("revision %s has no batches" % VERSION)
+    limit = server.limits.batch
+    if peer.version == VERSION or not 0 < len(messages) <= limit:
+        modern = "revision %s has no batches" % VERSION
+        reason = modern if peer.version == VERSION else "a batch holds 1 to %d" % limit
+        return overlays.failures.reply(peer, None, overlays.failures.invalid_request(reason))
     batch = _Batch()
     batch.replies, batch.waiting = [], len(messages)
     for message in messages:

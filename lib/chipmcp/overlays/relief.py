@@ -1,9 +1,10 @@
 """When memory is tight, the server lets go of what absent clients have left behind."""
 
 from .. import overlays
-from ..calls import cancel, release
-from ..errors import ToolError
+from ..calls import cancel
+from ..codec import encode
 from ..port import elapsed
+from ..request import OPENING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,8 +12,11 @@ if TYPE_CHECKING:
     from ..server import Server
     from ..sessions import Session
 
+_ENDED = b',"error":{"code":-32603,"message":"Ended to make room (the limit on calls)."}}'
 
-def relieve(server: "Server") -> None:
+
+async def relieve(server: "Server") -> None:
+    """A task of its own, so that it does not add to the memory of a request under way."""
     for task in [task for task in server.tasks if task.collected and not task.request][:-1]:
         server.tasks.remove(task)
     while len(server.questions) > (2 if overlays.room > 27_000 else 1):
@@ -37,7 +41,9 @@ def end_unanswered(server: "Server", spared: "Request | None" = None) -> bool:
         if request in server.calls and not (
             request is spared or request.task or question.on_answer
         ):
-            release(request, ToolError("Too many calls wait for an answer (the limit on calls)."))
+            outbox, request.outbox = request.outbox, None
+            if outbox:  # written out, since building an error would load more overlays
+                outbox.finish(OPENING + encode(request.request_id) + _ENDED)
             cancel(request)
             return True
     return False

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.device import read_json, tool_names
+from support.marks import at_the_heaps_edge
 from support.parts import EIGHT, SENSORS, accepted
 from support.sim import simulator
 
@@ -26,6 +27,7 @@ def work(wire):
 
 
 @pytest.mark.parametrize("at_once", [1, 3])
+@at_the_heaps_edge
 def test_eight_parts_serve_four_clients_in_160k(tmp_path, at_once):
     with simulator(tmp_path, EIGHT, token=TOKEN, heap="160k") as sim:
         watcher, bare, session, modern = (sim.wire(token=TOKEN) for _ in range(4))
