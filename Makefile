@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses 4 --dist worksteal
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal
 WITH_NODE = PATH="$$($(BIN)/python -c 'from chipmcp_tools.toolchain import node_folder; print(node_folder())'):$$PATH"
 
 .PHONY: run test test-panel lint bench soak conformance fixture e2e flash deploy

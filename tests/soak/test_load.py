@@ -57,7 +57,8 @@ def test_a_mixed_load_gets_right_replies_and_leaves_nothing_behind(tmp_path):
         finally:
             print(*re.findall(r"Traceback.*\n(?: .*\n)*.*", sim.console())[-5:], sep="\n")
         print(f"{load.requests:,} requests with seed {SEED}. Before: {before}. After: {after}.")
-        assert not load.failures
+        print(f"{load.too_large} of {load.done['large_body']} long bodies were refused.")
+        assert not load.failures and load.too_large <= load.done["large_body"] / 5
         assert resumed < booted + WRAP_SECONDS, "the counter wrapped before the load began"
         assert len(load.done) == len(ACTIONS)
         assert after["heap"] <= before["heap"] + SLACK

@@ -57,7 +57,7 @@ class Delivery:
         while not (self.streaming or outbox.events or outbox.ended or outbox.interrupted):
             await outbox.wait()
         if not self.streaming:
-            if outbox.ended and len(outbox.events) == bool(outbox.reply):
+            if outbox.ended and len(outbox.events) <= bool(outbox.reply):
                 if outbox.reply:
                     await self._answer(outbox.reply)
                 else:  # the request was cancelled

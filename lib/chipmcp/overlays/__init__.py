@@ -66,7 +66,7 @@ _TYPICAL = 2000  # bytes that an overlay takes
 _loaded: "list[str]" = []
 _held: "list[str]" = []
 ballast: "list[Any]" = []  # a block of heap, kept whole for the text of a long message
-room = 1 << 29  # free bytes, were all overlays dropped, as make_room() last found
+room = -1  # free bytes, were all overlays dropped, as make_room() last found
 tight = False
 
 
@@ -75,7 +75,7 @@ def load(package: str, name: str) -> "Any":
     if name.startswith("__"):
         raise AttributeError(name)
     path = package + "." + name
-    if free_memory() < _FLOOR + 6000 or len(_loaded) > 15:
+    if room < 0 or free_memory() < _FLOOR + 6000 or len(_loaded) > 15:
         make_room(True)
     elif free_memory() > 100_000:
         collect()  # packs it low. A smaller heap is collected often anyway
@@ -102,7 +102,7 @@ async def _release_soon() -> None:
 def make_room(measure: bool = False) -> bool:
     """Call before taking memory for a while. False if it is tight: let go of what can be spared."""
     global room, tight
-    if 170_000 < room < 1 << 29 and not measure:  # more than all limits together can fill
+    if room > 170_000 and not measure:  # more than all limits together can fill
         return True
     if (free := free_memory()) < 32_000:
         free = collect()

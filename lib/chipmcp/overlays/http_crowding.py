@@ -19,7 +19,7 @@ async def wait_for_memory(listener: "Listener") -> None:
 
 def _active(listener: "Listener") -> bool:
     """Whether any request is under way. One that has stalled is ended."""
-    active, patience = False, listener.grace * (5 if overlays.room < 24_000 else 20)
+    active, patience = False, listener.grace * (10 if overlays.room < 24_000 else 20)
     for each in listener.connections[:]:
         quiet = elapsed(each.since)
         if each.sending or each.receiving or not each.trusted:

@@ -5,9 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from support.marks import at_the_heaps_edge
 from support.sim import simulator
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, at_the_heaps_edge]
 
 PARTS = """
 builtin_tools = false

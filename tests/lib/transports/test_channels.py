@@ -74,5 +74,6 @@ async def test_a_client_that_leaves_has_its_calls_cancelled_and_leaves_nothing(s
             await until(cancelled)
             return int(await answer_to(channel, call("heap")))
 
-    heaps = [await visit() for _ in range(7)]
-    assert min(heaps[-2:]) - max(heaps[:2]) < 2500, heaps  # the diary's entries
+    # A call or session left behind would be 2 KB a visit. A reading may include one overlay.
+    heaps = [await visit() for _ in range(30)]
+    assert min(heaps[-3:]) - min(heaps[:3]) < 5000 + 30 * 200, heaps  # the diary's entries

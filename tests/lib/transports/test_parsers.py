@@ -185,6 +185,7 @@ def test_in_a_small_heap_a_long_message_is_refused_as_soon_as_it_passes_a_limit(
     within, past, complaint, monkeypatch
 ):
     monkeypatch.setattr(overlays, "room", 60_000)
+    monkeypatch.setattr(overlays, "free_memory", lambda: 60_000)
     assert overlays.long_text.decode(b" " * 250 + within, 16, 16) == json.loads(within)
     message = in_pieces(past, [200])
     with pytest.raises(McpError, match=complaint):
