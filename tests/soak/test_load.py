@@ -5,7 +5,6 @@ import re
 import time
 
 from soak.load import ACTIONS, Load
-from support.marks import at_the_heaps_edge
 from support.sim import PINS, simulator
 from support.soak import FIRMWARE_TOKEN as TOKEN
 from support.soak import LONG
@@ -28,6 +27,8 @@ session_seconds = 2
 """
 # The list of ended sessions grows to 1 KB, and the caches of shapes and names vary by as much.
 SLACK = 2048
+# In 160k this mix still fails the odd request for lack of memory, which the long form reports.
+HEAP = "160k" if LONG else "192k"
 
 
 def at_rest(sim, ceiling=None):
@@ -41,9 +42,9 @@ def at_rest(sim, ceiling=None):
     return min(samples, key=lambda figures: figures["heap"])
 
 
-@at_the_heaps_edge
 def test_a_mixed_load_gets_right_replies_and_leaves_nothing_behind(tmp_path):
-    with simulator(tmp_path, TOML, token=TOKEN, options=[f"--wrap-in={WRAP_SECONDS}"]) as sim:
+    options = [f"--wrap-in={WRAP_SECONDS}"]
+    with simulator(tmp_path, TOML, token=TOKEN, heap=HEAP, options=options) as sim:
         booted, load = sim.last("boot")["t"], Load(sim.port, TOKEN, SEED)
         sockets = sim.stats()["sockets"]
         try:

@@ -13,7 +13,8 @@ from support.soak import PROGRAMS, SCENARIOS
 @pytest.fixture(scope="module")
 def served():
     files = compiled(WORKLOAD, PROBE, PROGRAMS / "shallow.py")
-    with started(files, "workload", heap="400k", probe="shallow") as served:
+    # Every overlay is imported for good here, which no real server does, so the heap is large.
+    with started(files, "workload", heap="512k", probe="shallow") as served:
         yield served
         assert "Traceback" not in served.console(), served.console()
 
