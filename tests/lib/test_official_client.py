@@ -1,6 +1,7 @@
 """The official SDK's client, in each of its modes, against MicroPython."""
 
 import asyncio
+from contextlib import asynccontextmanager
 
 import httpx2
 import pytest
@@ -123,14 +124,20 @@ def test_it_collects_a_result_after_the_server_closes_the_stream(workshop, tag):
     assert asyncio.run(asyncio.wait_for(use(), 60)).structured_content == {"is_task": False}
 
 
+@asynccontextmanager
+async def ten_tools_client(url, mode):
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": "Bearer token"}) as http,
+        Client(streamable_http_client(url, http_client=http), mode=mode) as client,
+    ):
+        yield client
+
+
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 @at_the_heaps_edge
 def test_ten_tools_serve_it_in_80k(mode):
     async def use(url):
-        async with (
-            httpx2.AsyncClient(headers={"Authorization": "Bearer token"}) as http,
-            Client(streamable_http_client(url, http_client=http), mode=mode) as client,
-        ):
+        async with ten_tools_client(url, mode) as client:
             for level in range(20):
                 assert len((await client.list_tools()).tools) == 10
                 result = await client.call_tool("channel_8", {"level": level})
@@ -144,10 +151,7 @@ def test_ten_tools_serve_it_in_80k(mode):
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_ten_tools_serve_it_and_its_mistakes_in_84k(mode):
     async def use(url):
-        async with (
-            httpx2.AsyncClient(headers={"Authorization": "Bearer token"}) as http,
-            Client(streamable_http_client(url, http_client=http), mode=mode) as client,
-        ):
+        async with ten_tools_client(url, mode) as client:
             for level in range(20):
                 assert len((await client.list_tools()).tools) == 10
                 result = await client.call_tool("channel_8", {"level": str(level)})
