@@ -116,6 +116,7 @@ def test_each_fault_fails_its_own_step_and_no_other(sim, user, untouched):
         b"-32601": b"-32600",
         b'"cancelled"': b'"completed"',
         b'["screen"]': b'["scream"]',
+        b'"resources/unsubscribe"': b'"resources/subscribe"  ',
         b"Last-Event-ID": b"Lost-Event-ID",
         b": ping": b": pong",
         b"prompts/get": None,
@@ -130,6 +131,7 @@ def test_each_fault_fails_its_own_step_and_no_other(sim, user, untouched):
         "tasks",
         "batches",
         "error data",
+        "unsubscribe",
         "reconnection with replay",
         "heartbeat",
     ], done.stdout

@@ -5,11 +5,12 @@ from collections.abc import AsyncIterator
 
 from chipmcp_tools.e2e.device import STATUS, TOUCH, Device, greeting, initialize, neighbour
 from chipmcp_tools.e2e.verdicts import Skipped, expect, require
-from chipmcp_tools.e2e.wire import SESSION, Event, Stream, Wire, request, text_of
+from chipmcp_tools.e2e.wire import SESSION, Stream, Wire, request, text_of
 
 UPDATED = "notifications/resources/updated"
 LIST_CHANGED = "notifications/resources/list_changed"
 HEARTBEAT_SECONDS = 15 + 3  # the promise, and some slack for the network
+QUIET_SECONDS = 1
 GREETING = {"role": "assistant", "content": {"type": "text", "text": "Hello"}, "model": "none"}
 QUESTIONS = {  # a request: the tool that sends it, and our answer
     "roots/list": ("self.server.roots_list", {"roots": []}),
@@ -46,18 +47,14 @@ async def change_notifies(device: Device) -> None:
 
 
 async def unsubscribe(device: Device) -> None:
-    def is_list_changed(event: Event) -> bool:
-        require(event.message.get("method") != UPDATED, "an update came after unsubscribing")
-        return event.message.get("method") == LIST_CHANGED
-
-    async with device.session() as wire:
-        await wire.result("resources/subscribe", uri=STATUS)
+    async with _subscribed(device) as (wire, stream):
         await wire.result("resources/unsubscribe", uri=STATUS)
-        async with wire.stream() as stream:
-            await stream.first()
-            for _ in range(2):  # whatever the first touch sends has come by the second's news
-                await wire.call(TOUCH)
-                await stream.until(LIST_CHANGED, is_list_changed)
+        await wire.call(TOUCH)
+        # An update may follow the other news, since the board looks for changes now and then.
+        methods = [event.message.get("method") for event in await stream.during(QUIET_SECONDS)]
+        require(UPDATED not in methods, "an update came after unsubscribing")
+        if LIST_CHANGED not in methods:
+            await stream.gather(LIST_CHANGED)
 
 
 async def question(method: str, device: Device) -> None:

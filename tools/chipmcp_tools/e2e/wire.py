@@ -154,6 +154,13 @@ class Stream:
             raise Failed(f"{what} did not arrive within {seconds:g} s") from None
         raise Failed(f"the stream ended before {what}")
 
+    async def during(self, seconds: float) -> list[Event]:
+        """Every event that comes in that time."""
+        events = []
+        with contextlib.suppress(Failed):
+            await self.until("the end", events.append, seconds)
+        return events
+
     async def first(self) -> Event:
         return await self.until("the first event", lambda event: event.fields.keys() - {""})
 
