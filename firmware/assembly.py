@@ -4,9 +4,9 @@ import asyncio
 import os
 import sys
 
-from chipmcp import Limits, Server
-from chipmcp.port import print_exception
-from firmware import VERSION, action_log, catalog, say, supervisor, system
+from chipmcp import Limits, Server, heap
+from chipmcp.port import import_packed, print_exception
+from firmware import VERSION, action_log, overlays, say, supervisor, system
 from firmware.overlays import forward
 
 TYPE_CHECKING = False
@@ -34,15 +34,12 @@ async def assemble(config: "Settings", secrets: "Settings", release: str) -> Non
         sensors += _install_parts(server, config["parts"])
     if config["builtin_tools"]:
         _install_builtin_tools(server, config["pins"], board + "state.json")
-        supervisor.forget("builtin_tools", "wiring", "state_reader")
-    catalog.add_status(server, config["builtin_tools"])
-    catalog.add_questions(server)
-    catalog.add_system(server, sensors)
+    _install_catalog(server, config, sensors)
     hidden = [secrets.get(key) for key in ("token", "read_token", "wifi_password", "dial_url")]
     action_log.secrets = [secret for secret in hidden if secret]
-    catalog.add_log(server, as_tool=bool(config["parts"]))
     if not system.safe_mode and {"app.mpy", "app.py"} & set(os.listdir(release)):
         await _load_app(server)
+    heap.drop_all()
     try:
         server.compact(board + "listings.cache")
     except OSError:
@@ -73,9 +70,27 @@ def _failed(what: str, error: BaseException) -> Exception:
 
 
 def _install_builtin_tools(server: Server, pins: "Settings", state_file: str) -> None:
-    from firmware.builtin_tools import install
+    _set_up("state_reader").restore(state_file)
+    _set_up("wiring").open_outputs(pins)
+    if system.outputs:
+        overlays.outputs.show()
+    _set_up("builtin_tools").install(server)
 
-    install(server, pins, state_file)
+
+def _install_catalog(server: Server, config: "Settings", sensors: "list[str]") -> None:
+    catalog = _set_up("catalog")
+    catalog.add_status(server, config["builtin_tools"])
+    catalog.add_questions(server)
+    catalog.add_system(server, sensors)
+    catalog.add_log(server, as_tool=bool(config["parts"]))
+
+
+def _set_up(name: str) -> "Any":
+    """A module for one use, loaded alone. What lasts then lands low, with few gaps in between."""
+    heap.drop_all()
+    module = import_packed("firmware." + name)
+    supervisor.forget(name)
+    return module
 
 
 def _install_parts(server: Server, parts: "list[Settings]") -> "list[str]":

@@ -1,10 +1,10 @@
-"""Declares the screen's and the speaker's tools, and wires them to the pins and the saved state.
+"""Declares the screen's and the speaker's tools.
 
 Dropped after start-up, with its strings. A handler defined here would keep it all alive.
 """
 
 from chipmcp import Array, Int, Object, Server, Str
-from firmware import overlays, state_reader, supervisor, system, wiring
+from firmware import supervisor, system
 from firmware.overlays import forward
 
 TYPE_CHECKING = False
@@ -12,14 +12,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def install(server: Server, pins: "dict[str, Any]", path: str) -> None:
-    state_reader.restore(path)
+def install(server: Server) -> None:
     _add_setters(server)
-    wiring.open_outputs(pins)
     if "speaker" in system.outputs:
         _add_tone(server)
-    if system.outputs:
-        overlays.outputs.show()
     supervisor.cleanups.append((forward("state_file", "save"),))
 
 

@@ -71,7 +71,7 @@ async def _main() -> None:
     if hasattr(gc, "threshold"):  # CPython has none
         gc.threshold(2048)  # until the server starts and sets its own pace
     await _start()
-    forget("startup", "assembly", "catalog")
+    forget("startup", "assembly")
     from chipmcp import overlays as library_overlays
 
     library_overlays.lifecycle.rehearse(overlays)

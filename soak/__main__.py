@@ -35,7 +35,6 @@ def main() -> int:
     }
     # The tests' own time limits suit their short form. Each wait inside them has a limit too.
     pytest = [sys.executable, "-m", "pytest", "--verbose", "--capture=no", "--timeout=0"]
-    pytest += ["--force-reruns=0"]
     return subprocess.call(
         [*pytest, *paths], cwd=Path(__file__).parents[1], env=os.environ | settings
     )

@@ -49,7 +49,6 @@ class Load:
         self.random = random.Random(seed)
         self.done: Counter[str] = Counter()
         self.requests = 0
-        self.too_large = 0  # long bodies that were refused for lack of memory
         self.failures: list[str] = []
         self.listings: dict[str, Any] = {}
         self.model: Json = {"volume": 50, "brightness": 80, "theme": "light"}
@@ -228,14 +227,8 @@ def batch(load: Load, client: Client) -> None:
 @weight(5)
 def large_body(load: Load, client: Client) -> None:
     level, padding = load.random.randint(0, 100), "x" * load.random.randrange(1000, 3700)
-    try:
-        assert client.call(SETTERS["volume"], volume=level, padding=padding) == "true"
-        load.model["volume"] = level
-    except AssertionError as error:  # a stated refusal; the model then shows that nothing changed
-        if "too large for the free memory" not in str(error).lower():
-            raise
-        load.too_large += 1
-        client.close()
+    assert client.call(SETTERS["volume"], volume=level, padding=padding) == "true"
+    load.model["volume"] = level
 
 
 @weight(10)

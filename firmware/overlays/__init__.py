@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> "Any":
-    from chipmcp.overlays import load
+    from chipmcp.heap import load
 
     return load(__name__, name)
 
@@ -35,3 +35,8 @@ def forward(*target: "Any") -> "Any":
         return getattr(overlay, target[1])(*(target[2:] + args), **kwargs)
 
     return handler
+
+
+async def keyed(key: str, pending: "Any") -> "dict[str, Any]":
+    """Wait for a value on an overlay's behalf, and return it under that key."""
+    return {key: await pending}

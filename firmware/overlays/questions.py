@@ -1,4 +1,7 @@
-"""The self.server.* tools, each of which puts one question to the client."""
+"""The self.server.* tools, each of which puts one question to the client.
+
+None waits here, since each waiting call would keep a copy of this module.
+"""
 
 import json
 
@@ -22,21 +25,21 @@ def on_answer(response: "dict[str, Any]") -> None:
     say("the client answered: " + json.dumps(response)[:200])
 
 
-async def roots_list(ctx: "Any") -> "Any":
+def roots_list(ctx: "Any") -> "Any":
     sent = _ask_on_stream(ctx, "roots/list", {})
-    return {"roots": await ctx.roots()} if sent is None else sent
+    return overlays.keyed("roots", ctx.roots()) if sent is None else sent
 
 
-async def sampling_create(ctx: "Any") -> "Any":
+def sampling_create(ctx: "Any") -> "Any":
     messages = [{"role": "user", "content": {"type": "text", "text": "Say hello to this device."}}]
     sent = _ask_on_stream(ctx, "sampling/createMessage", {"messages": messages, "maxTokens": 64})
-    return await ctx.sample(messages, 64) if sent is None else sent
+    return ctx.sample(messages, 64) if sent is None else sent
 
 
-async def elicitation_request(ctx: "Any") -> "Any":
+def elicitation_request(ctx: "Any") -> "Any":
     message = "Can you see this question from the device?"
     schema = {"type": "object", "properties": {"confirm": {"type": "boolean"}}}
     sent = _ask_on_stream(
         ctx, "elicitation/create", {"message": message, "requestedSchema": schema}
     )
-    return await ctx.elicit(message, schema=schema) if sent is None else sent
+    return ctx.elicit(message, schema=schema) if sent is None else sent

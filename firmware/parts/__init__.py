@@ -91,7 +91,7 @@ class Part:
         seconds = arguments.pop("seconds", None)
         for name in self.active:
             if arguments[name]:
-                from chipmcp.overlays import load
+                from chipmcp.heap import load
 
                 guards = globals().get("_guards") or load(__name__, "_guards")
                 return guards.switch_on(self, ctx, arguments, seconds)

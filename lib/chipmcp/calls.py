@@ -2,9 +2,8 @@
 
 import asyncio
 
-from . import overlays
+from . import heap, overlays
 from .outbox import Outbox
-from .port import free_memory
 from .request import Peer
 
 TYPE_CHECKING = False
@@ -22,8 +21,8 @@ class Task:
     request: "Any"  # None once it has ended
     ttl: int
     since: int
-    created: float
-    updated: float
+    created: int
+    updated: int
     changed: asyncio.Event
     status = "working"
     outcome: "Any" = None  # the members of the tool's result, or an error's JSON
@@ -50,8 +49,9 @@ def start(request: "Request", handler: "Any") -> None:
     if request.peer.crowded and not request.task:
         raise overlays.failures.over_limit(request, "connections", server.limits.connections)
     # The first call needs no look at the heap, which keeps the common case quick.
-    if server.calls and not server.make_room() and len(server.calls) > 2 and free_memory() < 8000:
-        raise overlays.failures.out_of_memory(request)
+    if server.calls and not server.make_room():
+        if len(server.calls) > 2 and heap.room < heap.EXHAUSTED:
+            raise overlays.failures.out_of_memory(request)
     if len(server.calls) >= server.limits.calls and not overlays.relief.end_unanswered(server):
         raise overlays.failures.over_limit(request, "calls", server.limits.calls)
     request.job = asyncio.create_task(_run(request, handler))

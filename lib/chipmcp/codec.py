@@ -10,23 +10,23 @@ import re
 from builtins import len, str, type
 
 from . import overlays
+from .heap import depths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .hints import Any, Iterator, Json, Message, Parts
 
 BLOCK = 1300  # with its framing, fills one TCP segment
+LONG = 1400  # bytes from which a message is taken in pieces
 DIGITS = re.compile(rb"[1-9]\d*?(\D)")
 # MicroPython takes an escape at the end of a range for the backslash, so none stands there.
 PLAIN_STRING = re.compile(rb'"[a-~ -Z_\[\]^`]*?"')
-
-depths: "dict[bytes, int]" = {}  # of the good shapes
 
 
 def decode(data: bytes, nesting: int, batch: int = 1 << 29) -> "Any":
     """Return the value of a JSON text in UTF-8, or raise an McpError that names the cause."""
     try:
-        if len(data) > 1400:
+        if len(data) > LONG:
             return overlays.long_text.decode(data, nesting, batch)
         skeleton = PLAIN_STRING.sub(b'""', data)
         shape = DIGITS.sub(b"1\\1", skeleton)

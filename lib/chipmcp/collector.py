@@ -1,17 +1,13 @@
 """Collects a message that arrives in pieces, within a limit and without one large block of heap."""
 
-import gc
-import sys
-
-from . import overlays
-from .codec import depths
+from . import heap
+from .codec import LONG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .hints import Any, Iterator
 
 NO_MEMORY = "Too large for the free memory"
-_LONG = 2048
 
 
 class Dropped(Exception):
@@ -47,35 +43,25 @@ class Collector:
         self.joins = joins
         self.pieces = [b""]
 
-    def reserve(self, size: int) -> None:
-        """In a small heap, hold a block for the decoded text before anything else cuts it up."""
-        if not overlays.ballast and overlays.room < 100_000:
-            overlays.release(size * 8)
-            depths.clear()
-            gc.collect()
-            try:  # a list, since clear() frees its block whatever still points to it
-                overlays.ballast = [None] * (size // (8 if sys.maxsize >> 32 else 4) + 16)
-            except MemoryError:
-                pass
-
     def add(self, piece: bytes) -> None:
         pieces = self.pieces
         self.size += len(piece)
         try:
-            if len(pieces[-1]) < 128 and (len(piece) <= 256 or len(pieces) == 1):
+            if len(pieces[-1]) + len(piece) < 256 or len(pieces[0]) < 128:
                 pieces[-1] += piece
             elif piece and self.size <= self.limit and not self.starved:
-                if self.size <= _LONG or overlays.room > 100_000:
+                if self.size <= LONG or heap.room > heap.ROOMY:
                     pieces.append(piece)
                     return
                 # Small copies go in the small holes, and not among garbage in the large one.
-                overlays.make_room()
-                gc.collect()
+                piece = pieces.pop() + piece if len(piece) < 256 else piece
+                heap.measure()
                 for start in range(0, len(piece), 255):  # with its NUL, fills the heap's blocks
                     pieces.append(piece[start : start + 255])
         except MemoryError:
             self.starved = True
-            overlays.recover()
+            heap.drop_ballast()
+            heap.recover()
 
     def take(self, last: bytes) -> "Any":
         """The message that this piece ends. Raises Dropped."""
@@ -83,9 +69,9 @@ class Collector:
             return last
         self.add(last)
         pieces, size, starved = self.pieces, self.size, self.starved
-        whole = self.joins or size <= _LONG
+        whole = self.joins or size <= LONG
         if not (whole or starved or size > self.limit):
-            self.reserve(size)
+            heap.take_ballast(size)
         self.pieces, self.size, self.starved = [b""], 0, False
         if size > self.limit:
             raise too_large(self.limit, pieces[0])

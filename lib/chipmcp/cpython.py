@@ -65,4 +65,5 @@ def free_memory() -> int:
     return 1 << 30
 
 
-collect = free_memory
+def collect_garbage(roomy: int) -> int:
+    return free_memory()

@@ -2,8 +2,8 @@
 
 from builtins import bytes, dict, type
 
-from . import overlays, stateless
-from .codec import decode
+from . import heap, overlays, stateless
+from .codec import LONG, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,8 +17,8 @@ def handle(server: "Server", peer: "Peer", data: bytes) -> "Message | Outbox | N
     """Act on one message. Return its reply, the outbox where that will appear, or None."""
     limits = server.limits
     try:
-        opened = not overlays.tight and overlays.shortcut.open_request(data, limits.nesting)
-        if not opened and len(data) > 1400:
+        opened = not heap.tight and overlays.shortcut.open_request(data, limits.nesting)
+        if not opened and len(data) > LONG:
             server.make_room()
         message = opened or decode(data, limits.nesting, limits.batch)
     except Exception as error:

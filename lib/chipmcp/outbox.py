@@ -2,7 +2,7 @@
 
 import asyncio
 
-from . import overlays
+from . import heap
 from .codec import as_parts, encode
 from .port import ticks_ms
 
@@ -48,7 +48,7 @@ class Outbox:
         self.changed.set()
         while self.full() and self.shrink():
             pass
-        while overlays.tight and len(self.events) > 5 and self.events[0][0] <= self.cursor:
+        while heap.tight and len(self.events) > 5 and self.events[0][0] <= self.cursor:
             self.shrink()  # what is sent is kept only for replay
 
     def finish(self, reply: "Message | None") -> None:

@@ -23,15 +23,15 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
     def print_exception(error: BaseException) -> None:
         sys.print_exception(error, sys.stderr)  # pyright: ignore[reportArgumentType]
 
-    def collect() -> int:
-        """Collect garbage and return the free bytes. In a small heap, also set the next time.
+    def collect_garbage(roomy: int) -> int:
+        """Return the free bytes. With fewer than `roomy`, also set the time of the next collection.
 
         Objects never move. If garbage could fill the heap, the lasting ones would end up strewn
         all over it, with no room for a large message between them.
         """
         gc.collect()
         free = free_memory()
-        gc.threshold(free // 6 if free < 128_000 else -1)
+        gc.threshold(free // 3 if free < roomy else -1)
         return free
 
     def import_packed(name: str) -> "Any":
@@ -69,7 +69,7 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
             try:
                 return bytes(_buffer[:count])
             except MemoryError:  # the bytes have left the socket, so they must not be lost
-                sys.modules["chipmcp.overlays"].recover()
+                sys.modules["chipmcp"].heap.recover()
                 return bytes(_buffer[:count])
 
         def write(self, data: bytes) -> bool:
@@ -131,7 +131,7 @@ else:
     from .cpython import (  # noqa: F401
         Acceptor,
         Link,
-        collect,
+        collect_garbage,
         free_memory,
         import_packed,
         print_exception,

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from . import overlays, tools
+from . import heap, overlays, tools
 from .catalog import Catalog
 from .codec import encode, present
 from .limits import Limits
@@ -61,9 +61,7 @@ class Server:
         self.questions: "list[Question]" = []
         self.sessions: "dict[str, Session]" = {}
         self.reminders: "dict[str, int]" = {}  # seconds until an overlay's expire() is due
-        self.news = (
-            False  # a subscribed resource has changed; set here, since a new store allocates
-        )
+        self.news = False  # a resource has changed; set here, since a first store allocates
         self.jobs: "dict[str, Any]" = {}  # the server's own asyncio tasks
 
     def tool(self, description: str, *arguments: "Argument", **options: "Any") -> "Decorator":
@@ -138,10 +136,10 @@ class Server:
 
     def make_room(self) -> bool:
         """Call before holding more for a client. False if memory is tight."""
-        overlays.make_room()
-        if overlays.tight and len(self.calls) + len(self.tasks) + len(self.sessions) > 2:
-            asyncio.create_task(overlays.relief.relieve(self))
-        return not overlays.tight
+        if not heap.make_room() and len(self.calls) + len(self.tasks) + len(self.sessions) > 2:
+            if "relief" not in self.jobs:
+                self.jobs["relief"] = asyncio.create_task(overlays.relief.relieve(self))
+        return not heap.tight
 
     def remind(self, name: str, seconds: int) -> None:
         """Have an overlay's expire() called by then. That returns the times of its next calls."""
@@ -160,8 +158,9 @@ class Server:
             try:
                 await asyncio.sleep(1)
                 seconds = (seconds + 1) % 5
-                overlays.release(48_000, 10 if seconds else 0)  # room for the program's own needs
-                if overlays.tight:
+                if not seconds:
+                    heap.tidy()
+                if heap.tight:
                     self.make_room()
                 for name in list(self.reminders):
                     self.reminders[name] -= 1

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
 from support.device import HSV, STATUS, THEME, VOLUME
-from support.marks import at_the_heaps_edge
 from support.sim import simulator
 
 ROUNDS = 40
@@ -37,7 +36,6 @@ def work(wire, hue):
     connection.close()
 
 
-@at_the_heaps_edge
 def test_four_clients_with_one_streaming_fit_the_heap(tmp_path):
     with simulator(tmp_path, token=TOKEN) as sim:
         watcher, bare, session, modern = (sim.wire(token=TOKEN) for _ in range(4))

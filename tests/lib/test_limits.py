@@ -16,7 +16,6 @@ from support.library import (
     start_gate,
     value_of,
 )
-from support.marks import at_the_heaps_edge
 from support.wire import Reply, Wire, eventually, text_of
 
 ECHO = post_bytes(call_text("echo", text="here"))
@@ -67,7 +66,6 @@ def test_header_lines(served, sockets):
 
 
 @pytest.mark.parametrize("filling", ["x", "é", '"'], ids=["ascii", "utf-8", "escapes"])
-@at_the_heaps_edge
 def test_a_body_of_the_largest_size(served, sockets, filling):
     room = 16384 - len(call_text("length", text=""))
     count = room // (len(call_text("length", text=filling)) - 16384 + room)

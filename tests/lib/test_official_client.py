@@ -11,7 +11,6 @@ from mcp.client.streamable_http import streamable_http_client
 
 from chipmcp_tools import program
 from support.library import ROOT, diary, running, saw
-from support.marks import at_the_heaps_edge
 from support.wire import MODERN, Wire
 
 MODES = ["auto", "legacy", "sse"]
@@ -134,7 +133,6 @@ async def ten_tools_client(url, mode):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-@at_the_heaps_edge
 def test_ten_tools_serve_it_in_80k(mode):
     async def use(url):
         async with ten_tools_client(url, mode) as client:

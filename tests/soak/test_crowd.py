@@ -13,7 +13,6 @@ import pytest
 
 from soak.client import ERAS, Client
 from soak.connection import Connection
-from support.marks import at_the_heaps_edge
 from support.sim import simulator
 from support.soak import FIRMWARE_TOKEN as TOKEN
 from support.soak import LONG, VOLUME, post, unharmed, volume_call
@@ -110,7 +109,6 @@ def stall(link, over):
     over.wait(30)
 
 
-@at_the_heaps_edge
 def test_fifty_clients_at_once_are_all_served(sim):
     start = threading.Barrier(50)
 
@@ -136,7 +134,6 @@ def test_fifty_clients_at_once_are_all_served(sim):
         pytest.param(stall, id="stalled reader"),
     ],
 )
-@at_the_heaps_edge
 def test_slow_clients_with_the_token_do_not_lock_out_another(sim, pest):
     with pestered(sim, pest, 8):
         for level in range(ROUNDS // 3):
@@ -153,7 +150,6 @@ def test_slow_clients_with_the_token_do_not_lock_out_another(sim, pest):
         pytest.param(say(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n" * 20), id="panel"),
     ],
 )
-@at_the_heaps_edge
 def test_strangers_cannot_push_out_a_token_holder(sim, pest):
     with Client(sim.port, TOKEN, "session") as holder, holder.twin() as watcher:
         news = watcher.watch(STATUS)

@@ -9,13 +9,11 @@ import pytest
 from chipmcp import Limits
 from soak.client import Client
 from soak.connection import Connection
-from support.marks import at_the_heaps_edge
 from support.sim import simulator
 from support.soak import FIRMWARE_TOKEN as TOKEN
 from support.soak import VOLUME, post, unharmed, volume_call
 
 STATUS = "device://status"
-ALWAYS_SERVED = 8 * 1024
 ENDLESS = 100_000_000
 
 
@@ -86,34 +84,18 @@ BODIES = [
 
 
 @pytest.mark.parametrize("request_of", BODIES)
-@at_the_heaps_edge
-def test_a_long_body_is_served_again_and_again(sim, clients, request_of):
-    """Between that size and the limit, 160k may lack the room. Then nothing changes."""
-    with clients("bare") as client:
-        client.call(VOLUME, volume=3)
-    _, reply = answer(sim, request_of(Limits.body))
-    assert "result" in reply or "free memory" in reply["error"]["message"], reply
-    with clients("bare") as client:
-        assert json.loads(client.read(STATUS))["volume"] == (7 if "result" in reply else 3)
+def test_a_long_body_is_served_again_and_again(sim, request_of):
     for _ in range(5):
-        served(sim, request_of(ALWAYS_SERVED))
+        served(sim, request_of(Limits.body))
+        refused(sim, request_of(Limits.body + 1), 413, "body")
 
 
-def test_a_body_of_the_full_size_is_served_in_a_larger_heap(tmp_path):
-    with simulator(tmp_path, token=TOKEN, heap="192k") as sim:
-        for (request_of,), *_ in BODIES:
-            served(sim, request_of(Limits.body))
-            refused(sim, request_of(Limits.body + 1), 413, "body")
-        unharmed(sim)
-
-
-@at_the_heaps_edge
 def test_a_long_body_is_served_once_other_clients_have_left(sim, clients):
     with clients("session") as client, client.twin() as watcher:
         watcher.watch(STATUS)
         client.result("tools/list"), client.read("device://log"), client.read("device://system")
         client.task_text(client.start_task("self.get_device_status"))
-    served(sim, post(sized(ALWAYS_SERVED)))
+    served(sim, post(sized(Limits.body)))
 
 
 def test_a_body_of_many_small_values_is_answered(sim):

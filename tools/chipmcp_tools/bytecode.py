@@ -11,6 +11,7 @@ from chipmcp_tools.errors import UserError
 from chipmcp_tools.toolchain import CACHE, MICROPYTHON_VERSION
 
 HOST_ONLY = ("cpython.py", "hints.pyi")
+CACHED = CACHE / f"mpy-{MICROPYTHON_VERSION}"
 
 
 def compile_file(source: Path, name: str) -> bytes:
@@ -22,7 +23,7 @@ def compile_source(code: bytes, name: str, lines: bool = True) -> bytes:
     """Without line numbers, bytecode takes a tenth less heap."""
     level = "-O0" if lines else "-O3"
     key = hashlib.sha256(f"{level} {name}\0".encode() + code).hexdigest()
-    cached = CACHE / f"mpy-{MICROPYTHON_VERSION}" / f"{key}.mpy"
+    cached = CACHED / f"{key}.mpy"
     if not cached.exists():
         cached.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cached.parent) as folder:
@@ -38,21 +39,19 @@ def compile_source(code: bytes, name: str, lines: bool = True) -> bytes:
     return cached.read_bytes()
 
 
-def compile_package(package: Path, lines: bool = True) -> dict[str, bytes]:
-    """Return a package's files by path from its parent: Python as .mpy, the rest as they are."""
+def compile_package(package: Path) -> dict[str, bytes]:
+    """Return a package's .mpy files, by path from its parent."""
     files = {}
-    for source in sorted(package.rglob("*")):
-        if source.is_dir() or "__pycache__" in source.parts or source.name in HOST_ONLY:
-            continue
-        name = source.relative_to(package.parent).as_posix()
-        if source.suffix == ".py":
-            # Tracebacks then use the module's name, which is in the heap anyway.
-            path = name.removesuffix(".py")
-            module = path.removesuffix("/__init__").replace("/", ".")
-            files[path + ".mpy"] = compile_source(source.read_bytes(), module, lines)
-        else:
-            files[name] = source.read_bytes()
+    for source in sorted(package.rglob("*.py")):
+        if source.name not in HOST_ONLY:
+            path = source.relative_to(package.parent).with_suffix(".mpy").as_posix()
+            files[path] = compile_file(source, module_name(path))
     return files
+
+
+def module_name(path: str) -> str:
+    """Tracebacks call a file by this name, which is in the heap anyway."""
+    return path.removesuffix(".mpy").removesuffix("/__init__").replace("/", ".")
 
 
 def write_files(files: dict[str, bytes], folder: Path) -> None:

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from chipmcp_tools import bytecode, sources
+from chipmcp_tools import sources
 from chipmcp_tools.errors import UserError
-from chipmcp_tools.linker import link_library
+from chipmcp_tools.linker import link
 from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
@@ -35,7 +35,8 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     app = compile_app(project)
     unused = _unused(config, secrets, b"".join(app.values()))
     serves_http = "wifi_ssid" in secrets or not config["usb_serial"]
-    ours = link_library(sources.LIBRARY, serves_http) | _firmware()
+    ours = link(serves_http)
+    ours[PANEL + ".gz"] = gzip.compress((sources.DEVICE / PANEL).read_bytes(), mtime=0)
     files = {name: content for name, content in ours.items() if not name.startswith(unused)} | app
     if config["public"]:
         secrets = {key: value for key, value in secrets.items() if not key.endswith("token")}
@@ -60,12 +61,6 @@ def pem(path: Path) -> bytes:
     """A file's PEM blocks, without the notes that tools write between them."""
     blocks = re.findall(rb"(?s)-----BEGIN .*?-----END [A-Z0-9 ]+-----", path.read_bytes())
     return b"".join(block + b"\n" for block in blocks)
-
-
-def _firmware() -> Files:
-    files = bytecode.compile_package(sources.DEVICE / "firmware", lines=False)
-    files[PANEL + ".gz"] = gzip.compress(files.pop(PANEL), mtime=0)
-    return files
 
 
 def _unused(config: Config, secrets: Secrets, app: bytes) -> tuple[str, ...]:

@@ -7,7 +7,8 @@ in one piece. A reply that is not gets a writer task, while the reader watches f
 import asyncio
 from builtins import bytes, len, type
 
-from .. import overlays
+from .. import heap, overlays
+from ..codec import LONG
 from ..port import elapsed, ticks_ms
 from .endpoint import respond
 
@@ -113,7 +114,7 @@ class Connection:
         self.receiving = False
         self.head = overlays.http_head.parse(self.data[:end])
         overlays.http_admission.admit(self, self.head)
-        if overlays.tight and self.head.plain and b"expect" not in self.head.headers:
+        if heap.tight and self.head.plain and b"expect" not in self.head.headers:
             self.head.trim()
         if unfinished := self._answer(end + 4):
             await unfinished
@@ -126,7 +127,8 @@ class Connection:
         if not data and head.chunks and b"expect" in head.headers:
             await self.send(b"HTTP/1.1 100 Continue\r\n\r\n")
         length = head.length
-        if length is None or length > 2048:
+        if length is None or length > LONG:
+            heap.make_room(4 * (length or limits.body))  # so that the reader lands low
             data, rest = await overlays.http_reading.collect(self, data)
         else:
             while len(data) < length:  # many clients send the body in a segment of its own
@@ -184,7 +186,7 @@ class Connection:
         if self in self.listener.connections:
             self.listener.connections.remove(self)
             if self.bulky and self.trusted:
-                overlays.ballast.clear()
+                heap.drop_ballast()
             try:
                 if self.task is not asyncio.current_task():
                     self.task.cancel()

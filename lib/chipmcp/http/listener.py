@@ -7,7 +7,7 @@ give way, newcomers wait in the network stack's backlog, where they hold no sock
 
 import asyncio
 
-from .. import overlays
+from .. import heap, overlays
 from ..port import elapsed
 from .connection import Connection
 
@@ -45,7 +45,7 @@ class Listener:
                     while len(self.connections) > self.server.limits.connections:
                         if not self.shed(all(each.trusted for each in self.connections)):
                             await asyncio.sleep(0.01)
-                    if len(self.connections) > 1 and not overlays.make_room():
+                    if len(self.connections) > 1 and not heap.make_room() and heap.critical:
                         await overlays.http_crowding.wait_for_memory(self)
                     Connection(self, link)
                     if acceptor.ssl:  # a handshake holds much memory, so it is timed too

@@ -1,22 +1,13 @@
-"""Checks any value against its declaration, converts it, and says what is wrong with a bad one."""
+"""Checks any value against its declaration, and converts it."""
 
-from ..codec import decode, encode
+from .. import overlays
+from ..codec import decode
 from ..errors import Invalid, McpError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..arguments import Argument
     from ..hints import Any, Handler, Sequence
-
-# For each type: its name, the keywords for min and max, and their unit.
-KINDS = {
-    int: ("integer", "minimum", "maximum", ""),
-    float: ("number", "minimum", "maximum", ""),
-    bool: ("boolean", "", "", ""),
-    str: ("string", "minLength", "maxLength", " characters"),
-    list: ("array", "minItems", "maxItems", " items"),
-    dict: ("object", "minProperties", "maxProperties", " fields"),
-}
 
 
 def member(argument: "Argument", key: "str | int", value: "Any", strict: bool = False) -> "Any":
@@ -54,7 +45,7 @@ def check(argument: "Argument", given: "Any", strict: bool) -> "Any":
     elif isinstance(value, (tuple, dict)) and type(value) is not dict:
         value = list(value) if isinstance(value, tuple) else dict(value)
     if type(value) is not kind or not argument.allows(value):
-        raise _complaint(argument, given)
+        raise overlays.complaints.about(argument, given)
     return _contents(children, value, strict) if children else value
 
 
@@ -76,21 +67,3 @@ def _items(declared: "Argument", items: "list[Any]", strict: bool) -> "list[Any]
         if low * 0 == high * 0 == 0 and declared.allows(low) and declared.allows(high):
             return items
     return [member(declared, index, item, strict) for index, item in enumerate(items)]
-
-
-def _complaint(argument: "Argument", given: "Any") -> Invalid:
-    name, _, _, unit = KINDS[argument.kind]
-    allowed, low, high = ("an " if name[0] in "aio" else "a ") + name, argument.min, argument.max
-    if argument.choices:
-        allowed = "one of " + encode(argument.choices).decode()
-    elif low is not None and high is not None:
-        allowed += " from %s to %s%s" % (low, high, unit)
-    elif low is not None:
-        allowed += " of at least %s%s" % (low, unit)
-    elif high is not None:
-        allowed += " of at most %s%s" % (high, unit)
-    if given is None:
-        return Invalid("is missing. It must be %s." % allowed)
-    shown = given[:40] if isinstance(given, (str, list)) else given
-    shown = repr(given) if type(given) is float else encode(shown).decode()
-    return Invalid("must be %s, not %s." % (allowed, shown[:40]))

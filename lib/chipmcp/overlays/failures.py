@@ -1,6 +1,6 @@
 """Builds errors, and the replies that carry them."""
 
-from .. import overlays
+from .. import heap, overlays
 from ..codec import encode, present
 from ..errors import Invalid, McpError, ToolError
 from ..port import print_exception
@@ -70,7 +70,8 @@ def describe(error: Exception, what: str = "argument") -> str:
         return str(error)
     print_exception(error)
     if isinstance(error, MemoryError):
-        overlays.recover()
+        heap.drop_ballast()
+        heap.recover()
     return "Internal error (%s). The device's console has the details." % type(error).__name__
 
 
@@ -101,9 +102,9 @@ def as_json(error: Exception) -> "Json":
 def undecoded(peer: "Peer", data: bytes, error: Exception) -> bytes:
     """The reply to a message that could not be read."""
     request_id = None
-    overlays.ballast.clear()
+    heap.drop_ballast()
     if isinstance(error, MemoryError):
-        overlays.recover()
+        heap.recover()
         error = invalid_request("too large for the free memory")
         request_id = overlays.mishaps.id_in(data[:128], (b'"method"', b'"params"'))
     return reply(peer, request_id, error)

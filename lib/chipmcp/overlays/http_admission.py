@@ -4,9 +4,8 @@ import binascii
 from builtins import len
 from hashlib import sha256
 
-from .. import overlays
+from .. import heap, overlays
 from ..http.head import HttpError
-from ..port import free_memory
 from ..stateless import HANDSHAKE_VERSIONS, VERSION
 
 TYPE_CHECKING = False
@@ -24,7 +23,7 @@ def admit(connection: "Connection", head: "Head") -> None:
     """Fill in the head, or raise the HttpError that refuses it."""
     listener, headers, verb = connection.listener, head.headers, head.verb
     if b"origin" in headers or not listener.digests:
-        _check_site(listener, head)
+        overlays.http_sites.check(listener, head)
     path, query = head.path, b""
     if path not in listener.paths:
         path, _, query = path.partition(b"?")
@@ -53,41 +52,10 @@ def admit(connection: "Connection", head: "Head") -> None:
     sse_only = head.session and path == listener.paths[2]
     if verb != b"POST" or sse_only or headers.get(b"mcp-method") == b"subscriptions/listen":
         head.plain = False
-    if overlays.tight and not listener.server.make_room() and free_memory() < 12_000:
-        for each in listener.connections:
-            if each.trusted and not (
-                each is connection or each.bulky or each.receiving or each.busy()
-            ):
-                each.head = None  # it is parsed again if the client repeats it
-    if not connection.trusted and len(listener.connections) > listener.server.limits.connections:
-        _make_room(listener, head)
+    others = len(listener.connections) - 1
+    if (others and heap.critical) or others >= listener.server.limits.connections:
+        overlays.http_crowding.make_way(connection, head)
     connection.trusted = True
-
-
-def _make_room(listener: "Listener", head: "Head") -> None:
-    """A newcomer gets the place of an idle client, or else one reply."""
-    others = [each for each in listener.connections if each.trusted]
-    if len(others) >= listener.server.limits.connections and not listener.shed(True):
-        head.close_after()
-        head.crowded = all(each.busy() for each in others)
-
-
-def _check_site(listener: "Listener", head: "Head") -> None:
-    """Keep out web pages of other sites, also when they reach us by DNS rebinding."""
-    origin = head.headers.get(b"origin")
-    host = head.headers.get(b"host", b"localhost").lower()
-    name = host.partition(b":")[0].rstrip(b".")
-    own = host.startswith(b"[") or name.replace(b".", b"").isdigit() or name in listener.hosts
-    if not (own or listener.digests):
-        raise HttpError(b"403 Forbidden", "Unknown Host. Add it to the server's hosts")
-    if origin is None or (own and origin.lower().partition(b"://")[2] == host):
-        return
-    if origin.lower() not in listener.origins:
-        raise HttpError(b"403 Forbidden", "Foreign Origin. Add it to the server's origins")
-    head.extra += (
-        b"Access-Control-Allow-Origin: %s\r\nVary: Origin\r\n"
-        b"Access-Control-Expose-Headers: MCP-Session-Id, MCP-Protocol-Version\r\n" % origin
-    )
 
 
 def _check_token(listener: "Listener", head: "Head") -> None:

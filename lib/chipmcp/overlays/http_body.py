@@ -1,12 +1,14 @@
 """Collects a body, plain or chunked, from bytes however they are split."""
 
-from .. import overlays
+from .. import heap, overlays
 from ..collector import Collector, Dropped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..hints import Any
     from ..limits import Limits
+
+_HELD = 4096  # bytes from which a body's text needs a block held for it
 
 
 class Body:
@@ -16,8 +18,8 @@ class Body:
         """A length of None means chunked. `joins` is as for a Collector."""
         self.limits = limits
         self.collector = Collector(limits.body, joins)
-        if length and length > 4096 and not joins:
-            self.collector.reserve(length)
+        if not joins and length and length > _HELD:
+            heap.take_ballast(length)
         self.size = self.remaining = length or 0  # announced so far, and not yet seen of that
         self.expects = "size" if length is None else None  # the next line: size, end or trailer
         self.line = b""
@@ -68,6 +70,8 @@ class Body:
             self.size += self.remaining
             if self.size > self.limits.body:
                 raise overlays.http_refusal.too_large(self.limits)
+            if not self.collector.joins and self.size > _HELD >= self.size - self.remaining:
+                heap.take_ballast(self.limits.body)  # the chunks may go up to that
             self.expects = "end" if self.remaining else "trailer"
 
     def take(self) -> "Any":

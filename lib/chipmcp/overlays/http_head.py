@@ -1,6 +1,6 @@
 """Parses the head of an HTTP/1.1 request (RFC 9112), from bytes alone."""
 
-from builtins import int, len, map, sum
+from builtins import int, len
 
 from .. import overlays
 from ..http.head import Head, HttpError
@@ -28,7 +28,7 @@ def find_end(data: bytes, searched: int, limit: int, spent: int = 0) -> int:
 def parse(text: bytes) -> Head:
     """`text` runs up to the blank line."""
     lines = text.splitlines()
-    if sum(map(len, lines)) + 2 * len(lines) != len(text) + 2 or b"\0" in text:
+    if len(b"".join(lines)) + 2 * len(lines) != len(text) + 2 or b"\0" in text:
         raise _bad(_STRAY)
     words = (lines.pop(0) or (lines.pop(0) if lines else b"")).split(b" ")  # may follow a CRLF
     if len(words) != 3 or not (words[0].isalpha() and words[2].startswith(b"HTTP/")):
@@ -93,9 +93,9 @@ def body_length(headers: "dict[bytes, bytes]") -> "int | None":
         declared = repeats.pop()
         if repeats or not declared.isdigit():
             raise _bad("Malformed Content-Length")
-    return int(
-        declared if len(declared) < 10 else b"0" + declared.lstrip(b"0")[:10]
-    )  # past any limit
+    if len(declared) > 9:  # ten digits are past any limit
+        declared = b"0" + declared.lstrip(b"0")[:10]
+    return int(declared)
 
 
 def _bad(reason: str) -> HttpError:

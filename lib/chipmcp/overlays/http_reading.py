@@ -2,7 +2,7 @@
 
 import asyncio
 
-from .. import overlays
+from .. import heap, overlays
 from ..codec import BLOCK
 
 TYPE_CHECKING = False
@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 def collect(connection: "Connection", data: bytes) -> "Any":
     """Await this for the body that starts with `data`, and what follows it."""
-    return overlays.holding(("http_reading", "http_body"), _collect(connection, data))
+    return heap.holding(("http_reading", "http_body"), _collect(connection, data))
 
 
 def take_turn(connection: "Connection") -> "Any":
     """Await this until no other connection of the same trust moves much. Then it is `bulky`."""
-    return overlays.holding(("http_reading",), _take_turn(connection))
+    return heap.holding(("http_reading",), _take_turn(connection))
 
 
 async def _collect(connection: "Connection", data: bytes) -> "tuple[Any, bytes]":

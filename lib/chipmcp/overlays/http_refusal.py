@@ -1,6 +1,6 @@
 """The responses that end a connection."""
 
-from .. import overlays
+from .. import heap, overlays
 from ..codec import encode
 from ..http.head import JSON, Head, HttpError
 
@@ -33,7 +33,7 @@ def unavailable(reason: str) -> HttpError:
 
 
 def response(head: "Head | None", error: Exception) -> bytes:
-    overlays.ballast.clear()
+    heap.drop_ballast()
     if not isinstance(error, HttpError):
         error = unavailable(overlays.failures.describe(error))
     status, reason, headers = (error.args + (b"",))[:3]

@@ -1,8 +1,7 @@
 """Sends a JSON reply that is too large for one write."""
 
-from .. import overlays
+from .. import heap
 from ..codec import BLOCK, blocks
-from ..port import free_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,12 +10,13 @@ if TYPE_CHECKING:
 
 
 def send_message(connection: "Connection", message: "Message") -> "Any":
-    return overlays.holding(("http_sending", "paging", "quoting"), _send(connection, message))
+    return heap.holding(("http_sending", "paging", "quoting"), _send(connection, message))
 
 
 async def _send(connection: "Connection", message: "Message") -> None:
-    head, free = connection.head, free_memory()
-    size = 400 if free < 64_000 else BLOCK if free < 128_000 else 4 * BLOCK
+    heap.make_room()  # a client that stops reading keeps all of this in the heap
+    head, room = connection.head, heap.room
+    size = 4 * BLOCK if room > heap.ROOMY else BLOCK if room > heap.ROOMY // 2 else 400
     status, head.rejected = head.status(), 0
     opening = head.response(status, None)
     for block in blocks(message, size):

@@ -4,15 +4,15 @@ import asyncio
 import os
 import sys
 
-from .. import overlays
-from ..port import collect, print_exception
+from .. import heap, overlays
+from ..port import import_packed, print_exception
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..hints import Any, Handler
     from ..server import Server
 
-_ROOM_FOR_STREAMS = 40_000  # a server of plain tools offers them only with this much free
+_NAMES = 10_000  # bytes that the names of all overlays take
 
 
 async def enter(server: "Server") -> "Server":
@@ -22,11 +22,11 @@ async def enter(server: "Server") -> "Server":
         if first:
             server.started = False
             server.jobs["chores"] = asyncio.create_task(server.keep_house())
-            overlays.release()  # what set-up needed
+            heap.drop_all()  # what set-up needed
             if server.features:
                 rehearse(overlays, ("compaction", "dialling", "raw_schema", "websocket_accept"))
-            server.live = collect() >= _ROOM_FOR_STREAMS or server.live
-            overlays.make_room()
+            heap.measure()
+            server.live = heap.room >= heap.SPARE or server.live
             for hook in server.startup:
                 await _run(hook)
             server.started = True
@@ -63,7 +63,7 @@ async def leave(server: "Server") -> None:
 
 def rehearse(package: "Any", skipped: "tuple[str, ...]" = ()) -> None:
     """Load and drop each overlay. Its names stay for good, and would later split the free heap."""
-    if not 50_000 < collect() < 128_000:  # with less, every name that goes unused counts
+    if not heap.SPARE + _NAMES < heap.collect() < heap.ROOMY:
         return
     tables: "Any" = sys.modules, package.__dict__
     for table in tables:  # these tables too grow now, and never shrink
@@ -74,8 +74,9 @@ def rehearse(package: "Any", skipped: "tuple[str, ...]" = ()) -> None:
     for file in os.listdir(package.__file__.rpartition("/")[0]):
         name = file.partition(".")[0]
         if name not in skipped and not name.startswith("_"):
-            getattr(package, name)
-            overlays.release()
+            import_packed(package.__name__ + "." + name)
+            heap.load(package.__name__, name)  # so that it can be dropped
+            heap.drop_all()
 
 
 async def _run(hook: "Handler") -> None:

@@ -8,7 +8,7 @@ import gc
 import json
 import os
 
-from .. import overlays
+from .. import heap, overlays
 from ..codec import PLAIN_STRING, blocks, encode
 
 TYPE_CHECKING = False
@@ -21,17 +21,17 @@ _SLICE = 256
 def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
     """Parse JSON with a random mark in place of each long string, or raise ValueError."""
     kept, texts, data, slices, counts = [], {}, b"", None, [0, 0]
-    ballast, roomy = overlays.ballast, overlays.room > 100_000
+    roomy = heap.room > heap.ROOMY
     if roomy:  # text that needs no escapes is then cheaper to take whole
         message = b"".join(blocks([message], 1 << 20))
         skeleton = PLAIN_STRING.sub(b'""', message)
         if len(skeleton) < 4 * _SLICE and b"\\" not in skeleton and max(skeleton) < 0x7F:
             overlays.json_shapes.checked(skeleton, nesting)
             return json.loads(message)
-    if ballast:
-        overlays.release(len(message))
+    if heap.ballast:
+        heap.measure(len(message))
     # Collecting at each step is slow, but packs what is kept into the smallest space.
-    tight = not roomy and len(message) > (12_000 if ballast else 4096)
+    tight = not roomy and len(message) > (12_000 if heap.ballast else 4096)
     for block in blocks([message], _SLICE * 4 if roomy else _SLICE):
         data += block
         view = data.replace(b"\\\\", b"__").replace(b'\\"', b"\\_")  # its quotes all delimit
@@ -40,11 +40,7 @@ def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
             stop = _boundary(view) if end < 0 else end
             if tight:
                 gc.collect()
-            try:
-                slices.append(_text(data[:stop]))
-            except MemoryError:
-                overlays.recover()
-                slices.append(_text(data[:stop]))
+            slices.append(_surely(overlays.json_strings.text, data[:stop]))
             data, view = data[stop + (end >= 0) :], view[stop + 1 :]
             if end < 0:
                 continue
@@ -61,23 +57,24 @@ def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
             data, slices = data[1:], []
     if data or slices is not None:
         raise ValueError
-    if len(kept) > 8:  # then the long block is needed for what is outside the strings
-        ballast.clear()
-    data, kept = b"".join(kept), None
-    value = json.loads(overlays.json_shapes.checked(data, nesting))
-    ballast.clear()
+    heap.drop_ballast()
     for mark in texts:
         texts[mark] = _joined(texts[mark])
+    data, kept = b"".join(kept), None
+    value = _surely(_parsed, data, nesting)
     return _restored(value, texts) if texts else value
 
 
-def _text(inside: bytes) -> str:
-    """Part of a string. A long integer tests all bytes at once for being from 0x20 to 0x7F."""
-    if b"\\" not in inside:
-        value, spaces = int.from_bytes(inside, "big"), int.from_bytes(b" " * len(inside), "big")
-        if (value | value >> 1) & spaces == spaces and not value & spaces << 2:
-            return inside.decode()
-    return json.loads(overlays.json_shapes.checked(b'"%s"' % inside, 1))
+def _surely(function: "Any", *arguments: "Any") -> "Any":
+    """The pieces that have been read are gone, so the message cannot start again."""
+    try:
+        return function(*arguments)
+    except MemoryError:
+        return heap.insist(function, *arguments)
+
+
+def _parsed(data: bytes, nesting: int) -> "Any":
+    return json.loads(overlays.json_shapes.checked(data, nesting))
 
 
 def _count(outside: bytes, counts: "list[int]", nesting: int, batch: int) -> None:
@@ -120,7 +117,7 @@ def _joined(slices: "list[str]") -> str:
     try:
         return "".join(slices)
     except MemoryError:
-        overlays.release()
+        heap.drop_all()
         for index in range(len(slices)):  # each moves down into a hole that an overlay has left
             gc.collect()
             slices[index] = "".join((slices[index], ""))

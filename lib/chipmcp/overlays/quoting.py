@@ -3,7 +3,7 @@
 import binascii
 import io
 
-from .. import overlays
+from .. import heap
 from ..codec import encode
 from ..port import free_memory
 
@@ -22,7 +22,7 @@ def quoted(data: "Any") -> "Part":
         data = bytes(data)  # where there is room, since a buffer may change before it is sent
     elif not (isinstance(data, (str, bytes, bytearray, memoryview)) or hasattr(data, "path")):
         raise TypeError(type(data).__name__)
-    short = isinstance(data, str) and len(data) < (_CHUNK if overlays.tight else 1300)
+    short = isinstance(data, str) and len(data) < (_CHUNK if heap.tight else 1300)
     return encode(data) if short else ("quoting", data)
 
 

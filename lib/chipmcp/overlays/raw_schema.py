@@ -97,7 +97,7 @@ def _merged(rules: "Json", root: "Json") -> "list[Any]":
 
 def _typed(rules: "Json", value: "Any", strict: bool) -> "Any":
     """Check the type and its bounds, as a declaration would."""
-    kinds = overlays.conversion.KINDS
+    kinds = overlays.schemas.KINDS
     own = "null" if value is None else kinds.get(type(value), "?")[0]
     allowed = rules.get("type", own)
     allowed = [allowed] if isinstance(allowed, str) else allowed

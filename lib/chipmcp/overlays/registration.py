@@ -39,7 +39,8 @@ def decorator(
             offer_context(server)
         fields = present(title=rest.pop("title", None), description=text)
         name = entry.name
-        catalog, names = globals()["_" + kind](server, entry, fields, **rest)
+        describe: "Any" = _tool if kind == "tool" else _resource if kind == "resource" else _prompt
+        catalog, names = describe(server, entry, fields, **rest)
         comma = b"," if catalog.entries else b""
         listing = b'%s{"name":%s,%s' % (comma, encode(name), encode(fields)[1:])
         for each in names:

@@ -1,6 +1,6 @@
 """When memory is tight, the server lets go of what absent clients have left behind."""
 
-from .. import overlays
+from .. import heap
 from ..calls import cancel
 from ..codec import encode
 from ..port import elapsed
@@ -17,9 +17,12 @@ _ENDED = b',"error":{"code":-32603,"message":"Ended to make room (the limit on c
 
 async def relieve(server: "Server") -> None:
     """A task of its own, so that it does not add to the memory of a request under way."""
+    server.jobs.pop("relief", None)
+    if heap.critical:
+        heap.depths.clear()
     for task in [task for task in server.tasks if task.collected and not task.request][:-1]:
         server.tasks.remove(task)
-    while len(server.questions) > (2 if overlays.room > 27_000 else 1):
+    while len(server.questions) > 2 - heap.critical:
         if not end_unanswered(server, server.questions[-1].request):
             break
     for question in [each for each in server.questions if each.on_answer][:-1]:

@@ -2,13 +2,22 @@
 
 from collections import OrderedDict
 
-from .. import overlays
 from ..codec import present
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..arguments import Argument
     from ..hints import Json, Signature
+
+# For each type: its name, the keywords for min and max, and their unit.
+KINDS = {
+    int: ("integer", "minimum", "maximum", ""),
+    float: ("number", "minimum", "maximum", ""),
+    bool: ("boolean", "", "", ""),
+    str: ("string", "minLength", "maxLength", " characters"),
+    list: ("array", "minItems", "maxItems", " items"),
+    dict: ("object", "minProperties", "maxProperties", " fields"),
+}
 
 
 def of_signature(signature: "Signature") -> "Json":
@@ -22,7 +31,7 @@ def of_signature(signature: "Signature") -> "Json":
 
 
 def _of_argument(argument: "Argument") -> "Json":
-    name, lowest, highest, _ = overlays.conversion.KINDS[argument.kind]
+    name, lowest, highest, _ = KINDS[argument.kind]
     if argument.children and argument.kind not in (list, dict):
         raise TypeError("%s takes its options by name, as in min=0" % argument.name)
     if isinstance(argument.choices, str) or (argument.kind is bool and argument.max is not None):

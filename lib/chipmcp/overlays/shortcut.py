@@ -8,7 +8,7 @@ What it remembers may be dropped with it.
 import re
 from builtins import int, len
 
-from ..codec import decode
+from ..codec import LONG, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _meta: "tuple[bytes, Any]" = b"{}", {}  # the latest, as text and decoded; nothi
 def open_request(data: bytes, nesting: int) -> "tuple[int, str, Any] | None":
     """A request's id, method and params, or None if it has to be decoded whole."""
     try:
-        if len(data) > 1400 or data[-1] != 0x7D:  # copying a long one would cost more heap
+        if len(data) > LONG or data[-1] != 0x7D:  # copying a long one would cost more heap
             return None
         if opening := _ID_FIRST.match(data):
             end, request_id, method = -1, opening.group(1), opening.group(2)

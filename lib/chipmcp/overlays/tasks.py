@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from .. import calls, overlays
+from .. import calls, heap, overlays
 from ..codec import as_parts, encode
 from ..errors import McpError
 from ..port import elapsed, ticks_ms
@@ -62,20 +62,28 @@ def _declared(request: "Request", required: bool) -> bool:
 def _create(request: "Request", ttl: "Any") -> "Task":
     server = request.server
     server.make_room()
-    if len(server.tasks) >= server.limits.tasks:
-        ended = [task for task in server.tasks if not task.request]
-        if not ended:
-            raise overlays.failures.over_limit(request, "tasks", server.limits.tasks)
-        server.tasks.remove(([task for task in ended if task.collected] or ended)[0])
+    limit = server.limits.tasks
+    while len(server.tasks) >= (min(limit, 4) if heap.critical else limit) and _forget_one(server):
+        pass
+    if len(server.tasks) >= limit:
+        raise overlays.failures.over_limit(request, "tasks", limit)
     longest = server.limits.task_seconds * 1000
     task = request.task = calls.Task()
     calls.shed(request)
     task.key, task.request, task.scope = new_key(12), request, _scope(request)
     task.ttl = int(ttl) if type(ttl) in (int, float) and 0 <= ttl < longest else longest
     task.since, task.changed = ticks_ms(), asyncio.Event()
-    task.created = task.updated = time.time()
+    task.created = task.updated = int(time.time())
     server.remind("tasks", task.ttl // 1000)
     return task
+
+
+def _forget_one(server: "Server") -> bool:
+    """Forget the oldest task that has ended, or better one that has been collected too."""
+    ended = [task for task in server.tasks if not task.request]
+    if ended:
+        server.tasks.remove(([task for task in ended if task.collected] or ended)[0])
+    return bool(ended)
 
 
 def _scope(request: "Request") -> "tuple[Any, ...]":
@@ -95,7 +103,7 @@ def _describe(task: "Task") -> "Json":
     }
 
 
-def _timestamp(seconds: float) -> str:
+def _timestamp(seconds: int) -> str:
     return "%04d-%02d-%02dT%02d:%02d:%02dZ" % time.gmtime(seconds)[:6]  # pyright: ignore
 
 
@@ -123,7 +131,7 @@ def update(server: "Server", task: "Task", status: str) -> None:
     task.changed.clear()
     if status == task.status:
         return
-    task.status, task.updated = status, time.time()
+    task.status, task.updated = status, int(time.time())
     for session in server.sessions.values():
         if session.key == task.scope[2]:
             session.notify("tasks/status", _describe(task))

@@ -48,7 +48,7 @@ def _unquote(text: str) -> "str | None":
             decoded.append(bytes.fromhex(piece[:2].decode())[0])
             decoded.extend(piece[2:])
         if max(decoded) > 0x7F:
-            overlays.json_shapes.check_utf8(bytes(decoded))
+            overlays.json_strings.check_utf8(bytes(decoded))
         return decoded.decode() if min(decoded) else None
     except (ValueError, IndexError):
         return None

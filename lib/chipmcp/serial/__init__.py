@@ -4,7 +4,7 @@ import asyncio
 import sys
 from errno import ENOTCONN
 
-from .. import overlays, transport
+from .. import heap, transport
 from ..collector import Collector
 from ..port import print_exception
 from .frames import ACK, END, HELLO, LAST, PART, Frames
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 if TYPE_CHECKING or sys.implementation.name == "micropython":
     import select
+    from builtins import any
 
     _write = sys.stdout.buffer.write  # pyright: ignore
 
@@ -28,7 +29,10 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
         async def read(self, size: int) -> bytes:
             """What is in the input ring. Asking for more than one byte would block."""
             data, byte = bytearray(await self.stream.read(1)), bytearray(1)
-            while len(data) < size and any(self.poller.ipoll(0)) and self.stream.s.readinto(byte):
+            poll, read_into = self.poller.ipoll, self.stream.s.readinto
+            for _ in range(size - 1):
+                if not (any(poll(0)) and read_into(byte)):
+                    break
                 data += byte
             return bytes(data)
 
@@ -105,7 +109,7 @@ async def serve(server: "Server", *, read_only: bool = False, portable: bool = F
                     await console.accept()
                     await transport.serve(server, console, read_only=read_only, portable=portable)
                 except MemoryError as error:  # the conversation is lost, and its caller is told
-                    overlays.release()
+                    heap.drop_all()
                     print_exception(error)
                     await asyncio.sleep(0.1)
         except EOFError:

@@ -5,10 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.marks import at_the_heaps_edge
 from support.sim import simulator
 
-pytestmark = [pytest.mark.browser, at_the_heaps_edge]
+pytestmark = pytest.mark.browser
 
 PARTS = """
 builtin_tools = false

@@ -2,10 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from support.device import read_json, tool_names
-from support.marks import at_the_heaps_edge
 from support.parts import EIGHT, SENSORS, accepted
 from support.sim import simulator
 
@@ -26,16 +23,13 @@ def work(wire):
         assert read_json(wire, "device://log")
 
 
-# In 160k, three requests at once often cost one of them a MemoryError.
-@pytest.mark.parametrize(("at_once", "heap"), [(1, "160k"), (3, "192k")])
-@at_the_heaps_edge
-def test_eight_parts_serve_four_clients(tmp_path, at_once, heap):
-    with simulator(tmp_path, EIGHT, token=TOKEN, heap=heap) as sim:
+def test_eight_parts_serve_four_clients(tmp_path):
+    with simulator(tmp_path, EIGHT, token=TOKEN) as sim:
         watcher, bare, session, modern = (sim.wire(token=TOKEN) for _ in range(4))
         stream = watcher.initialize().stream()
         for id in IDS:
             watcher.result("resources/subscribe", uri=SENSORS + id)
-        with ThreadPoolExecutor(at_once) as pool:
+        with ThreadPoolExecutor(3) as pool:
             list(pool.map(work, (bare, session.initialize(), modern.modern())))
         sim.control("press bell")
         while stream.message()["params"]["uri"] != SENSORS + "bell":

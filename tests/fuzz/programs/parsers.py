@@ -7,7 +7,7 @@ import asyncio
 import json
 import sys
 
-from chipmcp import McpError, Server, overlays
+from chipmcp import McpError, Server, heap, overlays
 from chipmcp.codec import blocks, decode, encode
 from chipmcp.dispatcher import handle
 from chipmcp.http.connection import Connection
@@ -64,9 +64,9 @@ async def both_ways(data):
     opened = encode(open_request(data, server.limits.nesting))
     replies = []
     for tight in False, True:  # a tight heap does without the shortcut
-        overlays.tight = tight
+        heap.tight = tight
         replies.append(handle(server, Peer(), data))
-    overlays.tight = False
+    heap.tight = False
     return [opened] + [b"".join(blocks(reply or b"null")) for reply in replies]
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from websockets.frames import Frame, Opcode
 from websockets.streams import StreamReader
 
-from chipmcp import McpError, overlays
+from chipmcp import McpError, heap, overlays
 from chipmcp.collector import Collector
 from chipmcp.serial.frames import DAMAGED, HELLO, LAST, PART, Frames
 from chipmcp.websocket.frames import frame
@@ -184,8 +184,8 @@ def test_a_damaged_long_message_is_refused_when_json_refuses_it(value, choices, 
 def test_in_a_small_heap_a_long_message_is_refused_as_soon_as_it_passes_a_limit(
     within, past, complaint, monkeypatch
 ):
-    monkeypatch.setattr(overlays, "room", 60_000)
-    monkeypatch.setattr(overlays, "free_memory", lambda: 60_000)
+    monkeypatch.setattr(heap, "room", 60_000)
+    monkeypatch.setattr(heap, "measure", lambda extra=0: None)
     assert overlays.long_text.decode(b" " * 250 + within, 16, 16) == json.loads(within)
     message = in_pieces(past, [200])
     with pytest.raises(McpError, match=complaint):

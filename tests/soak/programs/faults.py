@@ -50,7 +50,7 @@ def trace():
 
 
 def unload():
-    sys.modules["chipmcp.overlays"].release()
+    sys.modules["chipmcp.heap"].drop_all()
 
 
 def held():

@@ -71,9 +71,9 @@ def build(limits):
 
     @server.tool("Live heap.")
     def heap():
-        from chipmcp import overlays
+        from chipmcp.heap import drop_all
 
-        overlays.release(1 << 29)
+        drop_all()
         gc.collect()
         return gc.mem_alloc()
 
