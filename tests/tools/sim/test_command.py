@@ -81,6 +81,18 @@ def test_the_device_dies_with_a_simulator_that_is_killed(tmp_path, runtime):
         eventually(lambda: is_closed(sim.port))
 
 
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_an_app_can_import_the_modules_beside_it(tmp_path, runtime):
+    app = (
+        "import words\n"
+        "def setup(server):\n"
+        "    server.tool('Greets.', name='greet')(lambda: words.GREETING)\n"
+    )
+    files = {"words.py": "GREETING = 'hello'"}
+    with simulator(tmp_path, app=app, files=files, runtime=runtime) as sim:
+        assert text_of(sim.wire().call("greet")) == "hello"
+
+
 def test_a_project_sets_the_wiring_and_its_pins_have_names(tmp_path):
     with simulator(tmp_path, "[pins]\nbacklight = 47", token="sesame") as sim:
         assert "ESP32-S3" in sim.console(), "the first chip that has pin 47"

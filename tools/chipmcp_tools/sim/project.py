@@ -6,6 +6,7 @@ from pathlib import Path
 from chipmcp_tools import release, sources
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project import load_config, load_secrets
+from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.chips import CHIPS
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import checked
@@ -62,6 +63,7 @@ def _as_source(files: release.Files, project: Path) -> release.Files:
     for package in sources.LIBRARY, sources.DEVICE / "firmware":
         for source in package.rglob("*.py"):
             kept[f"a/{source.relative_to(package.parent).as_posix()}"] = source.read_bytes()
-    if "a/app.mpy" in files:
-        kept["a/app.py"] = (project / "app.py").read_bytes()
+    for compiled in compile_app(project):
+        name = compiled.removesuffix(".mpy") + ".py"
+        kept[f"a/{name}"] = (project / name).read_bytes()
     return kept
