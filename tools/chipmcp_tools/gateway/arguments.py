@@ -8,6 +8,7 @@ import typer
 
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.gateway.caller import Json
+from chipmcp_tools.gateway.failures import harmless
 
 
 def parse(pairs: Sequence[str], schema: Json) -> Json:
@@ -22,9 +23,8 @@ def parse(pairs: Sequence[str], schema: Json) -> Json:
         if key not in properties:
             key = next((known for known in properties if known.lower() == key.lower()), key)
         if key not in properties and not is_open:
-            raise UserError(
-                f"no argument is named {key}. It takes: {', '.join(properties) or 'none'}"
-            )
+            offered = harmless(", ".join(properties)) or "none"
+            raise UserError(f"no argument is named {key}. It takes: {offered}")
         if key in values:
             raise UserError(f"{key} is given twice")
         values[key] = typed(text, properties.get(key))
@@ -58,9 +58,10 @@ def prompt(schema: Json) -> Json | None:
         return {} if typer.confirm("Go ahead?", err=True) else None
     content = {}
     for name, field in fields.items():
+        label = harmless(f"{name} {_shape(field)}")
         if field.get("type") == "boolean":
-            content[name] = typer.confirm(name, err=True)
-        elif text := typer.prompt(f"{name} {_shape(field)}", "", show_default=False, err=True):
+            content[name] = typer.confirm(harmless(name), err=True)
+        elif text := typer.prompt(label, "", show_default=False, err=True):
             content[name] = typed(text, field)
         elif name in schema.get("required", ()):
             return None

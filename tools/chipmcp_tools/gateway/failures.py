@@ -78,7 +78,7 @@ def explain(error: BaseException) -> str:
         case MCPError(code=code) if code == METHOD_NOT_FOUND:
             return "no MCP server is at that path"
         case MCPError(message=message):
-            return message.partition("\n")[0]
+            return harmless(message).partition("\n")[0]
         case other:
             return f"its reply is not valid MCP ({type(other).__name__})"
 
