@@ -26,6 +26,11 @@ def test_boards_come_back_whole_from_an_owner_only_file():
     assert "s3cret" not in repr(registry.load())
 
 
+def test_a_board_is_found_in_any_letter_case():
+    registry.add(HALL)
+    assert (registry.find("Hall"), registry.find("attic")) == (HALL, None)
+
+
 def test_format_1_opens_as_an_editor_might_save_it():
     text = (
         '{"format": 1,\r\n"boards": {"hall": {"url": "http://hall.local/mcp", "token": "s3cret"}}}'

@@ -58,22 +58,26 @@ def load() -> dict[str, Board]:
         raise UserError(f"{path()} is damaged ({error}). Repair it or delete it.") from error
 
 
+def find(name: str) -> Board | None:
+    return _named(name, load())
+
+
 def add(board: Board) -> None:
     """Register a board, in place of any of the same name."""
     with _editing() as boards:
-        boards[known_as(board.name, boards) or board.name] = board
+        boards[(_named(board.name, boards) or board).name] = board
 
 
 def remove(name: str) -> None:
     with _editing() as boards:
-        if not (key := known_as(name, boards)):
+        if not (known := _named(name, boards)):
             raise UserError(f"no board is named {name!r}. See `chipmcp boards list`.")
-        del boards[key]
+        del boards[known.name]
 
 
-def known_as(name: str, boards: dict[str, Board]) -> str | None:
-    """The registered spelling of a name. Names are host names, so letter case does not count."""
-    return next((known for known in boards if known.lower() == name.lower()), None)
+def _named(name: str, boards: dict[str, Board]) -> Board | None:
+    """Names are host names, so letter case does not count."""
+    return next((board for board in boards.values() if board.name.lower() == name.lower()), None)
 
 
 def _checked(name: str, fields: dict[str, Any]) -> Board:

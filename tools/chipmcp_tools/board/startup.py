@@ -28,7 +28,7 @@ def start(
 ) -> registry.Board:
     """`config` and `secrets` are those that the board now holds."""
     name = config["name"]
-    if (known := registry.load().get(name)) and known.url:
+    if (known := registry.find(name)) and known.url:
         # The board has its new token, even if it never reaches the network.
         registry.add(replace(known, token=secrets.get("token")))
     print("Restarting the board...")

@@ -41,7 +41,7 @@ def add(
     force: Annotated[bool, typer.Option("--force", help="Replace a board of that name.")] = False,
 ) -> None:
     """Register a board, or a local stdio server."""
-    if not force and registry.known_as(name, registry.load()):
+    if not force and registry.find(name):
         raise UserError(f"{name} is registered already. Add --force to replace it.")
     if len(where) > 1 or shutil.which(where[0]):
         board = _local_server(name, where, env or [])

@@ -48,25 +48,24 @@ def connect(
 
 def _register(board: registry.Board) -> None:
     """The gateway finds boards by name. One that is registered already is never replaced."""
-    boards = registry.load()
-    known = registry.known_as(board.name, boards)
+    known = registry.find(board.name)
     if not known:
         registry.add(board)
         print(f"Registered {board.name} at {board.url} for the gateway.", file=sys.stderr)
-    elif boards[known].url != board.url:
+    elif known.url != board.url:
         raise UserError(
-            f"{known} is registered at another address. Add this one under a new name with "
+            f"{known.name} is registered at another address. Add this one under a new name with "
             "`chipmcp boards add`, then connect without --url."
         )
 
 
 def _board(project: Path, url: str | None) -> registry.Board:
     """The address is the one last deployed to, and the token is the project's."""
-    config, boards = load_config(project), registry.load()
+    config = load_config(project)
     name = config["name"]
     token = None if config["public"] else load_secrets(project).get("token")
-    if not url and (known := registry.known_as(name, boards)):
-        return replace(boards[known], token=token or boards[known].token)
+    if not url and (known := registry.find(name)):
+        return replace(known, token=token or known.token)
     if not (url or token or config["public"]):
         raise UserError(
             "there is no board here yet. Run `chipmcp flash`, or give --project or --url."

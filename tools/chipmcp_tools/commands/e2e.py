@@ -39,7 +39,7 @@ def e2e(
     board = targets.find(host, token, DEFAULT_PATH)
     if not board.url:
         raise UserError("e2e checks a board's HTTP side. Give its address on the network.")
-    if not registry.known_as(host, registry.load()):
+    if not registry.find(host):
         # To pass on a token that the user did not give would make a closed board look open.
         given = targets.with_default_token(targets.at(host, token))
         board = replace(board, token=given.token)

@@ -33,12 +33,10 @@ def find(word: str, token: str | None, path: str = "/mcp") -> Board:
     """A registered board, or one at an address. `NAME=ADDRESS` names it."""
     if named := NAMED.fullmatch(word):
         return replace(find(named[2], token, path), name=named[1])
-    registered = registry.load()
-    if name := registry.known_as(word, registered):
-        board = registered[name]
+    if board := registry.find(word):
         return replace(board, token=_clean(token)) if token and board.url else board
     board = at(word, token, path)
-    for known in registered.values():
+    for known in registry.load().values():
         if _place(known) == _place(board):
             return replace(known, url=board.url, token=board.token or known.token)
     return with_default_token(board)
