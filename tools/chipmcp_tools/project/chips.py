@@ -14,6 +14,8 @@ class Chip:
     flash: Collection[int]
     console: Collection[int]  # the link to the computer, which a deploy needs
     analog: Collection[int]  # ADC1 only: ADC2 is shared with the radio
+    pwm_channels: int
+    pwm_timers: int
     input_only: Collection[int] = ()
 
     @property
@@ -36,6 +38,8 @@ CHIPS = {
             flash=range(6, 12),
             console=(1, 3),
             analog=range(32, 40),
+            pwm_channels=16,
+            pwm_timers=8,
             input_only=range(34, 40),
         ),
         Chip(
@@ -45,6 +49,8 @@ CHIPS = {
             flash=range(26, 33),
             console=(19, 20),
             analog=range(1, 11),
+            pwm_channels=8,
+            pwm_timers=4,
             input_only=(46,),
         ),
         Chip(
@@ -54,6 +60,8 @@ CHIPS = {
             flash=range(26, 33),
             console=(19, 20),
             analog=range(1, 11),
+            pwm_channels=8,
+            pwm_timers=4,
         ),
         Chip(
             "ESP32-C3",
@@ -62,6 +70,8 @@ CHIPS = {
             flash=range(14, 18),  # 11 to 13 are free with the images' two-wire flash mode
             console=(18, 19),
             analog=range(5),
+            pwm_channels=6,
+            pwm_timers=4,
         ),
         Chip(
             "ESP32-C6",
@@ -70,6 +80,8 @@ CHIPS = {
             flash=range(24, 31),
             console=(12, 13),
             analog=range(7),
+            pwm_channels=6,
+            pwm_timers=4,
         ),
     )
 }

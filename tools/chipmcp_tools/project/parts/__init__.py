@@ -10,7 +10,6 @@ from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.parts.description import Description
 from chipmcp_tools.project.pins import Pins
 from chipmcp_tools.project.table import suggestion
-from chipmcp_tools.sim.standins.chips import PERIPHERALS
 
 TYPES = sources.DEVICE / "firmware" / "parts"
 CHIP_SENSORS = ("temperature", "rssi", "heap")
@@ -75,7 +74,7 @@ def _rivals(part: Description, parts: list[Description]) -> list[str]:
 
 
 def _check_pwm(parts: list[Description], pins: Pins) -> None:
-    chip = PERIPHERALS[pins.chip.id]
+    chip = pins.chip
     owners = list(pins.owners.values())
     # One entry for each channel in use. The lights share a timer; the speaker's pitch varies.
     channels: list[int | str] = ["speaker"] * owners.count("pins.speaker")
@@ -87,5 +86,5 @@ def _check_pwm(parts: list[Description], pins: Pins) -> None:
             ("frequencies", len(set(channels)), chip.pwm_timers),
         ):
             if needed > most:
-                problem = f"the {pins.chip.name} has only {most} PWM {what}"
+                problem = f"the {chip.name} has only {most} PWM {what}"
                 raise UserError(f"device.toml: parts.{part.id} is one too many: {problem}.")

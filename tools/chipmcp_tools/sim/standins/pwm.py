@@ -107,7 +107,7 @@ class PWM(StandIn):
     def _check_freq(self, hertz: int) -> None:
         if not 1 <= hertz <= 40_000_000:
             raise ValueError("frequency must be from 1Hz to 40MHz")
-        chip, wires = self._board.peripherals, self._board.wires.values()
+        chip, wires = self._board.chip, self._board.wires.values()
         others = [wire.pwm._freq for wire in wires if wire.pwm and wire is not self._wire]
         if len(others) >= chip.pwm_channels:
             raise RuntimeError(f"out of PWM channels:{chip.pwm_channels}")
