@@ -3,7 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from chipmcp_tools.sim.reading import read_text
+from chipmcp_tools.sim.screen_text import read_text
 
 if TYPE_CHECKING:
     from chipmcp_tools.sim.board import Board
