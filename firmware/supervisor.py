@@ -74,7 +74,7 @@ async def _main() -> None:
     forget("startup", "assembly")
     from chipmcp import overlays as library_overlays
 
-    library_overlays.lifecycle.rehearse(overlays)
+    library_overlays.rehearsal.rehearse(overlays)
     await _heartbeat()
 
 

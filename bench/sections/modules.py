@@ -16,11 +16,7 @@ def import_all(files: dict[str, bytes], names: list[str]) -> dict[str, tuple[int
 
 def run(report: Report) -> None:
     files = compiled() | bytecode.compile_package(sources.DEVICE / "firmware")
-    sizes = {
-        name.removesuffix(".mpy").removesuffix("/__init__").replace("/", "."): len(content)
-        for name, content in files.items()
-        if name.endswith(".mpy")
-    }
+    sizes = {bytecode.module_name(path): len(content) for path, content in files.items()}
     names, files = sorted(sizes), files | compiled(PROGRAMS / "importer.py")
     runs = [import_all(files, names) for _ in range(RUNS)]
     rows = [(f"`{name}`", *min(each[name] for each in runs), sizes[name]) for name in names]

@@ -84,7 +84,7 @@ def _finish(request: "Request", outcome: "Any") -> None:
         try:
             release(request, outcome)
             if task:
-                overlays.tasks.finish(request.server, task, outcome)
+                overlays.task_status.finish(request.server, task, outcome)
             if outcome is None and request.server.observers:
                 overlays.results.report_unfinished(request, "Cancelled.")
         finally:

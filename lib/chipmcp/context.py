@@ -112,7 +112,7 @@ class Context(Request):
 
     async def start_task(self) -> None:
         """In a tool with asks_first=True, turn the call into a task from here on."""
-        overlays.tasks.detach(self)
+        overlays.task_starting.detach(self)
 
     async def close_sse_stream(self) -> None:
         """End the HTTP response. The client reconnects to collect the rest."""

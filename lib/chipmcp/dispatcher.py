@@ -60,7 +60,7 @@ def dispatch(
         if "_meta" in params or peer.version not in stateless.HANDSHAKE_VERSIONS:
             stateless.admit(request)
             if params.get("requestState") is not None and request.modern:
-                return overlays.questions.resume(request)
+                return overlays.answers.resume(request)
         outcome = (server.methods.get(method) or overlays.envelope.find_method(request))(request)
         kind = type(outcome)
         if kind is not bytes and kind is not list and hasattr(outcome, "send"):

@@ -48,5 +48,5 @@ def call(request: "Request") -> "Any":
     else:
         maybe = "task" in request.params and "tasks" in server.features
     if maybe or task == "required":
-        return overlays.tasks.call(request, tool, arguments)
+        return overlays.task_starting.call(request, tool, arguments)
     return tool.run(request, arguments)

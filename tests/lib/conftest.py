@@ -12,6 +12,11 @@ def tag():
 
 
 @pytest.fixture
+def wire(served):
+    return client(served, "bare")
+
+
+@pytest.fixture
 def session(served):
     """A client in a session with the module's server. Its calls and streams end with the test."""
     wire = client(served, "session", **ASKABLE)

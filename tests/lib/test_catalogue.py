@@ -16,11 +16,6 @@ def served(request):
         yield served
 
 
-@pytest.fixture
-def wire(served):
-    return Wire(served.port)
-
-
 def test_capabilities_follow_what_is_registered(wire):
     assert wire.result("initialize")["capabilities"] == {
         "tools": {"listChanged": True},

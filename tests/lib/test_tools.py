@@ -20,11 +20,6 @@ def served(request):
         yield served
 
 
-@pytest.fixture
-def wire(served):
-    return Wire(served.port)
-
-
 def listed(wire):
     return {tool["name"]: tool for tool in wire.result("tools/list")["tools"]}
 

@@ -7,6 +7,8 @@ from chipmcp_tools import sources
 from chipmcp_tools.errors import UserError
 from support.deploy import SECRETS, Project, app_with, files_of, make_certificate
 
+OURS = ("a/chipmcp/", "a/firmware/", "a/_c/", "a/_f/")
+
 
 def test_a_release_holds_bytecode_and_nothing_else_from_the_project(tmp_path):
     project = Project(tmp_path, app_py="import time, used\n" + app_with("x"), secrets_toml=SECRETS)
@@ -16,7 +18,7 @@ def test_a_release_holds_bytecode_and_nothing_else_from_the_project(tmp_path):
     project.write("drivers/__init__.py", "")
     project.write("drivers/lamp.py", "PIN = 4")
     files = files_of(project)
-    assert {path for path in files if not path.startswith(("a/chipmcp/", "a/firmware/"))} == {
+    assert {path for path in files if not path.startswith(OURS)} == {
         *("boot.py", "main.py", "slot", "a/config.json", "a/secrets.json"),
         *("a/app.mpy", "a/used.mpy", "a/drivers/__init__.mpy", "a/drivers/lamp.mpy"),
     }

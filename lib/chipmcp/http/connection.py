@@ -162,8 +162,8 @@ class Connection:
         self.sending = self.sending or not self.writer  # an error can now only cut the reply short
         if not self.link.write(block):
             await self._drain()
-        elif not (last or opening):
-            await asyncio.sleep(0)  # a long reply takes turns with other clients
+        elif not (last or opening or heap.room < heap.SPARE):
+            await asyncio.sleep(0)  # long replies take turns, where there is room for several
         self.sending = self.sending and not last
         self.since = ticks_ms()
 

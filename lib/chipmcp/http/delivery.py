@@ -63,7 +63,7 @@ class Delivery:
                 else:  # the request was cancelled
                     await connection.send(self.head.response(ACCEPTED, headers=b""))
                 return
-            await self._open(overlays.http_verbs.make_resumable(self) if self.session else b"")
+            await self._open(overlays.http_streams.make_resumable(self) if self.session else b"")
         while (message := outbox.take()) or not (outbox.ended or outbox.interrupted):
             if message:
                 await self._send_event(message)

@@ -1,7 +1,7 @@
 """Code that is loaded from flash when it is used, and dropped when the heap is tight.
 
 All of MCP at once would fill a small heap. So only the path of a plain tool call, and code that
-waits, stay loaded. The rest lives here, and is reached as `overlays.tasks.call(...)`. With room to
+waits, stay loaded. The rest lives here, and is reached as `overlays.batch.run(...)`. With room to
 spare, nothing is ever dropped.
 
 An overlay holds plain functions and no state. Whatever keeps one of its functions, objects or
@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..hints import Any
     from . import (  # noqa: F401
+        answers,
         batch,
         compaction,
         complaints,
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
         http_sending,
         http_setup,
         http_sites,
+        http_streams,
         http_verbs,
         json_shapes,
         json_strings,
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
         quoting,
         raw_schema,
         registration,
+        rehearsal,
         relief,
         reports,
         resources,
@@ -56,6 +59,8 @@ if TYPE_CHECKING:
         session_ids,
         sessions,
         shortcut,
+        task_starting,
+        task_status,
         tasks,
         uri_template,
     )

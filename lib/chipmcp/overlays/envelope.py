@@ -59,7 +59,7 @@ def accept(server: "Server", peer: "Peer", message: "Any") -> None:
     method, params = message.get("method"), message.get("params")
     if method is None and ("result" in message or "error" in message):
         if server.questions:
-            overlays.questions.answer(server, peer, message)
+            overlays.answers.answer(server, peer, message)
     elif type(method) is not str:
         raise overlays.failures.invalid_request("method must be a string")
     elif "id" in message:

@@ -2,9 +2,8 @@
 
 import re
 
-from .. import overlays
+from .. import heap, overlays
 from ..codec import DIGITS
-from ..heap import depths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,13 +25,13 @@ def checked(data: bytes, nesting: int) -> bytes:
         raise overlays.failures.invalid_request("a number of %d digits or more" % _MAX_DIGITS)
     shape = _replaced(DIGITS, b"1\\1", skeleton if skeleton[-1:] == b"}" else skeleton + b" ")
     del skeleton  # it can be as large as the message
-    depth = depths.get(shape) or _reduce(shape, nesting)
+    depth = heap.depths.get(shape) or _reduce(shape, nesting)
     if depth > nesting:
         raise overlays.failures.invalid_request("deeper than the limit on nesting (%d)" % nesting)
-    if len(shape) < 120 and shape not in depths:
-        if len(depths) == 14:
-            depths.clear()
-        depths[shape] = depth
+    if len(shape) < 120 and shape not in heap.depths:
+        if len(heap.depths) >= (4 if heap.critical else 14):
+            heap.depths.clear()
+        heap.depths[shape] = depth
     return overlays.json_strings.with_pairs_joined(data) if escaped else data
 
 

@@ -1,18 +1,14 @@
 """Starts a server with its first transport, and stops it with its last."""
 
 import asyncio
-import os
-import sys
 
 from .. import heap, overlays
-from ..port import import_packed, print_exception
+from ..port import print_exception
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..hints import Any, Handler
+    from ..hints import Handler
     from ..server import Server
-
-_NAMES = 10_000  # bytes that the names of all overlays take
 
 
 async def enter(server: "Server") -> "Server":
@@ -24,7 +20,7 @@ async def enter(server: "Server") -> "Server":
             server.jobs["chores"] = asyncio.create_task(server.keep_house())
             heap.drop_all()  # what set-up needed
             if server.features:
-                rehearse(overlays, ("compaction", "dialling", "raw_schema", "websocket_accept"))
+                overlays.rehearsal.rehearse(overlays)
             heap.measure()
             server.live = heap.room >= heap.SPARE or server.live
             for hook in server.startup:
@@ -59,24 +55,6 @@ async def leave(server: "Server") -> None:
             await _run(hook)
         except Exception as crash:  # the other hooks may have hardware to switch off
             print_exception(crash)
-
-
-def rehearse(package: "Any", skipped: "tuple[str, ...]" = ()) -> None:
-    """Load and drop each overlay. Its names stay for good, and would later split the free heap."""
-    if not heap.SPARE + _NAMES < heap.collect() < heap.ROOMY:
-        return
-    tables: "Any" = sys.modules, package.__dict__
-    for table in tables:  # these tables too grow now, and never shrink
-        for key in range(18):
-            table[key] = None
-        for key in range(18):
-            del table[key]
-    for file in os.listdir(package.__file__.rpartition("/")[0]):
-        name = file.partition(".")[0]
-        if name not in skipped and not name.startswith("_"):
-            import_packed(package.__name__ + "." + name)
-            heap.load(package.__name__, name)  # so that it can be dropped
-            heap.drop_all()
 
 
 async def _run(hook: "Handler") -> None:

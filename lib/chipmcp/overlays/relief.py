@@ -18,8 +18,6 @@ _ENDED = b',"error":{"code":-32603,"message":"Ended to make room (the limit on c
 async def relieve(server: "Server") -> None:
     """A task of its own, so that it does not add to the memory of a request under way."""
     server.jobs.pop("relief", None)
-    if heap.critical:
-        heap.depths.clear()
     for task in [task for task in server.tasks if task.collected and not task.request][:-1]:
         server.tasks.remove(task)
     while len(server.questions) > 2 - heap.critical:

@@ -30,7 +30,7 @@ def response(connection: "Connection") -> bytes:
     asked = b"upgrade" in head.headers.get(b"connection", b"").lower()
     if not (valid and asked and head.verb == b"GET" and head.chunks):
         raise overlays.http_refusal.bad_request("Malformed WebSocket handshake")
-    if shortage := overlays.http_verbs.stream_shortage(connection):
+    if shortage := overlays.http_streams.stream_shortage(connection):
         raise overlays.http_refusal.unavailable(shortage)
     offered = [
         each.strip() for each in head.headers.get(b"sec-websocket-protocol", b"").split(b",")

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from chipmcp_tools import bytecode, sources
-from chipmcp_tools.linker import joining, modules, renaming
+from chipmcp_tools.linker import joining, modules, moving, renaming
 
 PACKAGES = (sources.LIBRARY, sources.DEVICE / "firmware")
 
@@ -24,6 +24,7 @@ def linked_sources(http: bool) -> dict[str, str]:
     program = [module for package in PACKAGES for module in modules.read(package)]
     program = joining.join(program, http)
     renaming.shorten_names(program)
+    moving.shorten_paths(program)
     return {module.path: ast.unparse(module.tree) for module in program}
 
 
