@@ -28,7 +28,12 @@ def find_end(data: bytes, searched: int, limit: int, spent: int = 0) -> int:
 def parse(text: bytes) -> Head:
     """`text` runs up to the blank line."""
     lines = text.splitlines()
-    if len(b"".join(lines)) + 2 * len(lines) != len(text) + 2 or b"\0" in text:
+    # Each break must have taken two bytes. One at the very end would make up for one that did not.
+    if (
+        len(b"".join(lines)) + 2 * len(lines) != len(text) + 2
+        or text[-1] in (10, 13)
+        or b"\0" in text
+    ):
         raise _bad(_STRAY)
     words = (lines.pop(0) or (lines.pop(0) if lines else b"")).split(b" ")  # may follow a CRLF
     if len(words) != 3 or not (words[0].isalpha() and words[2].startswith(b"HTTP/")):
