@@ -1,6 +1,7 @@
 """The whole firmware, with every output wired, under the heap cap."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
@@ -51,3 +52,21 @@ def test_four_clients_with_one_streaming_fit_the_heap(tmp_path):
         assert set(methods) == {"notifications/resources/updated"}
         stream.close()
         assert "MemoryError" not in sim.console() and len(sim.events("boot")) == 1
+
+
+def test_at_rest_most_of_the_free_heap_is_one_block_and_names_can_still_be_added(tmp_path):
+    app = """
+import asyncio, micropython
+
+async def later():
+    await asyncio.sleep(6)  # by when unused code has gone
+    micropython.qstr_info()
+    print("block of", len(bytearray(32_000)))
+
+def setup(server):
+    asyncio.create_task(later())
+"""
+    with simulator(tmp_path, app=app) as sim:
+        sim.wait_for("block of 32000")
+        # The table after the 1,260th name takes 14 KB at once.
+        assert int(re.search(r"n_qstr=(\d+)", sim.console())[1]) < 1000

@@ -19,7 +19,7 @@ MICROPYTHON_GLOBALS = {"__name__", "__file__"}
 @pytest.fixture(scope="module", params=[True, False], ids=["http", "serial"])
 def linked(request):
     return {
-        bytecode.module_name(path): text for path, text in linked_sources(request.param).items()
+        bytecode.module_name(path): text for path, text in linked_sources(request.param, []).items()
     }
 
 
@@ -83,13 +83,15 @@ def test_a_name_with_a_use_that_cannot_be_traced_stays(use):
     assert "def fade" in renamed(public=use, lamp="def fade(): pass")[1]
 
 
-def test_an_app_can_import_all_that_is_documented(tmp_path):
+def test_an_app_can_import_the_public_modules(tmp_path):
     app = """
 from chipmcp import Array, Bool, Float, Int, Limits, McpError, Object, Server, Str, ToolError
 from chipmcp import http, stdio, transport
 from chipmcp.content import Audio, Embedded, File, Image, Link
 from chipmcp.context import Context
+from chipmcp.errors import ToolError
 from chipmcp.http import serve
+from chipmcp.server import Server
 from chipmcp.transport.oneshot import exchange
 
 def setup(server):

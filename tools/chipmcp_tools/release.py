@@ -33,9 +33,10 @@ def start_files(slot: str) -> Files:
 def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     """The files of one release, by path from its folder."""
     app = compile_app(project)
-    unused = _unused(config, secrets, b"".join(app.values()))
+    app_code = b"".join(app.values())
+    unused = _unused(config, secrets, app_code)
     serves_http = "wifi_ssid" in secrets or not config["usb_serial"]
-    ours = link(serves_http)
+    ours = link(serves_http, app_code)
     ours[PANEL + ".gz"] = gzip.compress((sources.DEVICE / PANEL).read_bytes(), mtime=0)
     files = {name: content for name, content in ours.items() if not name.startswith(unused)} | app
     if config["public"]:

@@ -11,24 +11,25 @@ from chipmcp_tools.linker.modules import Module, defined_by
 LIBRARY = "chipmcp"
 ROOTS = (".heap", "", ".dispatcher", ".calls", ".context", ".sessions", ".collector")
 HTTP_ROOTS = (".http", ".http.delivery", ".http.pages")
-DOCUMENTED = ("chipmcp.context", "chipmcp.http")  # app.py may import these by name
+DOCUMENTED = ("chipmcp.context", "chipmcp.http")
 
 
-def join(program: list[Module], http: bool) -> list[Module]:
+def join(program: list[Module], http: bool, imported: list[str]) -> list[Module]:
+    """The documented modules, and those that are `imported`, can still be imported by name."""
     joiner = _Joiner(program)
     for root in ROOTS + HTTP_ROOTS * http:
         joiner.include(LIBRARY + root)
     apart = [module for module in program if module.name not in joiner.included]
     joined = Module(f"{LIBRARY}/__init__.mpy", ast.Module(joiner.body, []))
-    documented = [name for name in DOCUMENTED if name in joiner.included]
-    aliases = set(documented)  # the modules that are used whole
+    named = sorted(joiner.included.intersection([*DOCUMENTED, *imported]))
+    aliases = set(named)  # the modules that are used whole
     for module in joined, *apart:
         for node in module.imports():
             aliases |= {f"{node.module}.{alias.name}" for alias in node.names} & joiner.included
             if node.module in joiner.included:
                 node.module = LIBRARY
     targets = sorted(name.rpartition(".")[2] for name in aliases)
-    targets += [f"sys.modules[{name!r}]" for name in documented]
+    targets += [f"sys.modules[{name!r}]" for name in named]
     joiner.body[:0] = ast.parse(f"import sys; {' = '.join(targets)} = sys.modules[__name__]").body
     return [joined, *apart]
 
