@@ -158,6 +158,13 @@ def test_an_empty_folder_and_a_blank_chip_become_a_line_to_paste(project, tmp_pa
     assert tomllib.loads(project.read("device.toml"))["chip"] == "esp32c3"
 
 
+def test_a_project_without_an_app_is_not_given_one(project, tmp_path):
+    project.write("device.toml", "")
+    with serial_board(tmp_path) as board, bootloader("esp32", then=board) as (port, _):
+        project.succeeds("flash", "--port", port, typed="y\nhome\npassword\n")
+    assert not (project.folder / "app.py").exists()
+
+
 def test_nothing_is_erased_without_a_yes_and_an_image_is_fetched_once(project, downloads):
     with bootloader("esp32") as (port, flash):
         for typed in ("n\n", ""):

@@ -32,6 +32,7 @@ def test_boards_are_listed_and_removed_and_the_token_is_never_shown(user, hall):
     assert json.loads(user.output("boards", "list", "--json")) == [row]
     assert TOKEN not in user.output("boards", "list")
     assert "--force" in user.complaint("boards", "add", "HALL", "lamp.local")
+    assert "--env" in user.complaint("boards", "add", "shed", "lamp.local", "--env", "A=b")
     user.output("boards", "remove", "Hall")
     assert "no board is named" in user.complaint("boards", "remove", "hall")
     assert "boards add" in user.complaint("tools")

@@ -45,6 +45,8 @@ def add(
         raise UserError(f"{name} is registered already. Add --force to replace it.")
     if len(where) > 1 or shutil.which(where[0]):
         board = _local_server(name, where, env or [])
+    elif env:
+        raise UserError("--env is for a command. A board at an address has no use for it.")
     else:
         board = replace(targets.with_default_token(targets.at(where[0], token)), name=name)
     if certificate:

@@ -44,7 +44,8 @@ def flash(
                 _confirm(f"Erase everything on the {chip.name} at {bootloader.port}?")
             if then_deploy:
                 create.complete_secrets(project, config)
-                create.create_files(project, chip=chip.id)
+                if not (project / "device.toml").exists():
+                    create.create_files(project, chip=chip.id)
             bootloader.erase_and_write(content, baud)
         print("MicroPython is installed.")
         if then_deploy:

@@ -1,6 +1,7 @@
 """What the commands that work on a project have in common."""
 
 import contextlib
+import errno
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,6 @@ def file_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if not error.filename:
+        if not (error.filename or error.errno == errno.ENOSPC):  # a failed write names no file
             raise
-        raise UserError(f"cannot use {error.filename}: {error.strerror}.") from None
+        raise UserError(f"cannot use {error.filename or 'the disk'}: {error.strerror}.") from None

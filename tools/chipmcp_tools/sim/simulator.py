@@ -13,6 +13,7 @@ from typing import TextIO
 
 from chipmcp_tools import toolchain
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.options import file_errors
 from chipmcp_tools.sim import controls, project, rom, routes
 from chipmcp_tools.sim.board import Board
 from chipmcp_tools.sim.display import Display, curl_line
@@ -30,11 +31,9 @@ def simulate(settings: Settings) -> None:
         routes.require_free(settings.port)
     with contextlib.ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="chipmcp-")))
-        try:
+        with file_errors():
             log = settings.events and stack.enter_context(settings.events.open("w"))
             simulator = Simulator(settings, scratch, log)
-        except OSError as error:
-            raise UserError(f"cannot use {error.filename}: {error.strerror}.") from error
         asyncio.run(simulator.run())
 
 
