@@ -113,7 +113,8 @@ def shed(request: "Request") -> None:
 
 def hang_up(server: "Server", outbox: Outbox) -> None:
     """The client that read this outbox has gone."""
-    for request in list(server.calls):
+    for index in range(len(server.calls) - 1, -1, -1):  # a copy might not fit, and leave them all
+        request = server.calls[index]
         if request.outbox is not outbox:
             continue
         if request.modern or (request.method == "tasks/result" and not outbox.name):

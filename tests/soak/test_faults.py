@@ -20,6 +20,8 @@ INPUT_AND_OUTPUT |= {"stat", "__import__"}
 ERAS = ("session", "modern")
 PATIENCE = 15
 SAMPLE = 25  # points for each scenario in the short form, besides those for OSError
+# It also tries every point in these files, which end a request or wake its handler.
+WHOLE = {"stream": "/calls:", "question": "/answers:", "batch": "/batch:"}
 
 tried = set()  # the long form fails each statement for memory in one scenario of each era
 
@@ -102,7 +104,8 @@ def faults_in(files, points, scenario, era):
     assert len(passed) > 100
     fresh = [number for number in passed if (number, era) not in tried]
     tried.update((number, era) for number in passed)
-    some = fresh if LONG else random.Random(1).sample(passed, SAMPLE)
+    ending = [number for number in passed if WHOLE.get(scenario.__name__, "?") in points[number][0]]
+    some = fresh if LONG else {*random.Random(1).sample(passed, SAMPLE), *ending}
     faults = [(n, "MemoryError", skip) for n in some for skip in {0, (passes[n] - 1) * LONG}]
     for number in passed:
         if points[number][1]:

@@ -37,8 +37,8 @@ def _read(question: Question, answer: "Any") -> "Any":
 
 def settle(question: Question, outcome: "Any") -> None:
     request = question.request
+    question.outcome = outcome  # first: if memory runs out here, the question can still expire
     request.server.questions.remove(question)
-    question.outcome = outcome
     question.settled.set()
     if not overlays.questions.waiting(request):
         request.state = None

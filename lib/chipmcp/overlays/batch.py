@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from ..request import Peer
     from ..server import Server
 
+_NO_MEMORY = b'{"jsonrpc":"2.0","id":null,"error":{"code":-32603,"message":"Out of memory"}}'
+
 
 def run(server: "Server", peer: "Peer", messages: "list[Any]") -> "Message | Outbox | None":
     limit = server.limits.batch
@@ -44,7 +46,7 @@ class _Batch:
 
     def finish(self, reply: "Message | None") -> None:
         self.waiting -= 1
-        joined = None
+        joined = _NO_MEMORY
         try:
             if reply:
                 self.replies += [b"," if self.replies else b"["] + as_parts(reply)

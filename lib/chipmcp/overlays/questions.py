@@ -60,8 +60,8 @@ def _open(
     question.key = key if key and request.modern and not request.task else new_key()
     question.body = {"method": method, "params": params}
     question.since, question.settled = ticks_ms(), asyncio.Event()
-    server.questions.append(question)
     server.remind("questions", server.limits.question_seconds)
+    server.questions.append(question)
     if request.modern and "inputResponses" in request.params:  # it may be answered in advance
         overlays.answers.supply(request, request.params["inputResponses"])
     return question
