@@ -1,5 +1,6 @@
 """Loads every overlay once at start-up, for the names that it leaves in the heap."""
 
+import asyncio
 import os
 import sys
 
@@ -18,6 +19,7 @@ def rehearse(package: "Any") -> None:
     """Names stay for good. Loaded later, among the clients' objects, they would split the heap."""
     if not heap.SPARE + _NAMES < heap.collect() < heap.ROOMY:
         return
+    asyncio.Event()  # asyncio loads its module on first use, and keeps it
     tables: "Any" = sys.modules, package.__dict__
     for table in tables:  # these tables too grow now, and never shrink
         for key in range(18):
