@@ -7,6 +7,7 @@ is sent only when the board has acknowledged the one before. Nothing is ever sen
 import asyncio
 import os
 
+from ..codec import BLOCK
 from ..collector import Collector, Dropped
 from ..port import elapsed, ticks_ms
 from ..transport.memory import Slot
@@ -106,9 +107,9 @@ class Caller:
                         if kind == HELLO and nonce == self.nonce and limit.isdigit():
                             self.board_limit = int(limit)
                             self.answered.set()
-                    elif kind == ACK:
+                    elif kind == ACK and not payload:  # else two frames ran together
                         self.answered.set()
-                    elif kind == PART:
+                    elif kind == PART and len(payload) <= BLOCK:
                         message.add(payload)
                     elif kind == LAST:
                         await self._deliver(message, payload)

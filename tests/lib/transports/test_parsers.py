@@ -1,19 +1,23 @@
 """The parsers on bytes alone. CHIPMCP_FUZZ_EXAMPLES sets how many inputs each property gets."""
 
+import asyncio
+import io
+import itertools
 import json
 import random
 import runpy
 import subprocess
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from websockets.frames import Frame, Opcode
 from websockets.streams import StreamReader
 
 from chipmcp import McpError, heap, overlays
 from chipmcp.collector import Collector
-from chipmcp.serial.frames import DAMAGED, HELLO, LAST, PART, Frames
+from chipmcp.serial.caller import Caller
+from chipmcp.serial.frames import ACK, DAMAGED, HELLO, LAST, PART, Frames
 from chipmcp.websocket.frames import frame
 from chipmcp_tools import program
 from support.transports import ANYWHERE, EXAMPLES, command_for, cuts, seeded, split
@@ -104,6 +108,25 @@ def test_serial_frames_survive_noise_between_them(payloads, between, cooked, siz
     assert outcomes("serial", split(data, sizes)) == meaning
 
 
+def run_together(first, second):
+    """The one loss that a chained CRC cannot see, and that the caller must."""
+    return first[:-9] + second[2:]
+
+
+@pytest.mark.parametrize("first", [(ACK, b""), (PART, b" " * 1300)], ids=["ack", "part"])
+def test_two_frames_that_run_together_end_the_conversation(first):
+    async def listen():
+        board, line = Frames(), asyncio.StreamReader()
+        caller = Caller(line, io.BytesIO(), 16384)
+        caller.nonce = b"1"
+        line.feed_data(board.wrap(HELLO, b"1 16384") + board.wrap(LAST, b"[1]"))
+        line.feed_data(run_together(board.wrap(*first), board.wrap(LAST, b"[2]")))
+        line.feed_data(board.wrap(LAST, b"[3]"))
+        return [await caller.receive(), await caller.receive()]
+
+    assert asyncio.run(listen()) == [b"[1]", None]
+
+
 @seeded
 @given(st.lists(printable, max_size=6), st.data(), soup(b"\n\x1e", b"\n"), cuts)
 def test_a_damaged_serial_stream_gives_only_what_was_sent(payloads, choices, junk, sizes):
@@ -113,6 +136,7 @@ def test_a_damaged_serial_stream_gives_only_what_was_sent(payloads, choices, jun
     data = data[:start] + junk + data[start + choices.draw(st.integers(0, 60)) :]
     found = outcomes("serial", split(data, sizes))
     assert found == outcomes("serial", [data])
+    assume(not any(run_together(*pair) in data for pair in itertools.pairwise(lines)))
     believed = found[: (found + [[DAMAGED.hex(), ""]]).index([DAMAGED.hex(), ""])]
     assert believed == meaning[: len(believed)]
 
