@@ -83,7 +83,7 @@ def test_a_name_with_a_use_that_cannot_be_traced_stays(use):
     assert "def fade" in renamed(public=use, lamp="def fade(): pass")[1]
 
 
-def test_an_app_can_import_the_public_modules(tmp_path):
+def test_an_app_can_use_the_public_modules_and_every_option(tmp_path):
     app = """
 from chipmcp import Array, Bool, Float, Int, Limits, McpError, Object, Server, Str, ToolError
 from chipmcp import http, stdio, transport
@@ -95,6 +95,16 @@ from chipmcp.server import Server
 from chipmcp.transport.oneshot import exchange
 
 def setup(server):
+    hints = dict(read_only=False, destructive=True, idempotent=True, open_world=True)
+    server.tool(
+        "All options.", name="a", title="A", schema={}, output=[Int("n")], context=False,
+        task=True, asks_first=False, **hints
+    )(print)
+    options = dict(name="b", title="B", context=False)
+    server.resource(uri="b://b", description="B.", mime_type="a/b", cache_ms=1, **options)(print)
+    argument = Str("c", "C", min=1, max=2, choices=["c"], default="c", complete=["c"], header="C")
+    server.prompt("C.", argument, **options)(print)
+
     @server.tool("Ask.", Int(name="level", description="Percent", max=9), context=True)
     async def dim(ctx, level):
         await ctx.progress(progress=1, total=2, message="half")

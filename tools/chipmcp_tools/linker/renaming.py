@@ -60,6 +60,9 @@ def _fixed_names(module: Module) -> Iterator[str]:
                 yield name
             case ast.Constant(str(name)) | ast.keyword(str(name)) | ast.alias(name):
                 yield name
+            case ast.arguments(args=args, defaults=defaults):  # options may come by way of **
+                yield from (each.arg for each in args[len(args) - len(defaults) :])
+                yield from (each.arg for each in node.kwonlyargs)
             case ast.ClassDef(name, body=members):
                 yield name
                 yield from (name for member in members for name in defined_by(member))
