@@ -54,7 +54,8 @@ class Collector:
                     pieces.append(piece)
                     return
                 # Small copies go in the small holes, and not among garbage in the large one.
-                piece = pieces.pop() + piece if len(piece) < 256 else piece
+                if len(piece) < 256 and len(pieces) > 1:  # then the last was grown among garbage
+                    piece = pieces.pop() + piece
                 heap.measure()
                 for start in range(0, len(piece), 255):  # with its NUL, fills the heap's blocks
                     pieces.append(piece[start : start + 255])

@@ -1,7 +1,7 @@
 """Shares a small heap between requests, what clients leave behind, and the overlays.
 
 Requests come first: overlays give way to them, the least recently used first. When even that leaves
-too little the heap is `tight`, and the server spares what it can. Every such threshold is here.
+too little the heap is `tight`, and the server spares what it can.
 """
 
 import sys
@@ -58,8 +58,8 @@ def measure(extra: int = 0) -> None:
 
 
 def tidy() -> None:
-    """Call now and then. In a small heap, it leaves the room to the program's own needs."""
-    if free_memory() < _HIGH + SPARE:
+    """Call now and then. It leaves a small heap to the program, and sees when a shortage ends."""
+    if not _HIGH + SPARE <= free_memory() <= room:
         measure(SPARE)
 
 

@@ -54,6 +54,30 @@ def test_four_clients_with_one_streaming_fit_the_heap(tmp_path):
         assert "MemoryError" not in sim.console() and len(sim.events("boot")) == 1
 
 
+def test_a_shortage_that_has_passed_is_forgotten(tmp_path):
+    app = """
+import asyncio, gc
+
+async def later():
+    await asyncio.sleep(1)
+    hoard = []
+    while gc.collect() is None or gc.mem_free() > 50_000:
+        hoard.append(bytearray(4000))
+    await asyncio.sleep(6)
+    print("short:", gc.threshold() > 0)
+    hoard.clear()
+    gc.collect()
+    await asyncio.sleep(6)
+    print("roomy:", gc.threshold())
+
+def setup(server):
+    asyncio.create_task(later())
+"""
+    with simulator(tmp_path, app=app, heap="400k") as sim:
+        sim.wait_for("short: True")
+        sim.wait_for("roomy: -1")
+
+
 def test_at_rest_most_of_the_free_heap_is_one_block_and_names_can_still_be_added(tmp_path):
     app = """
 import asyncio, micropython

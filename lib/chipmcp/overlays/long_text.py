@@ -19,15 +19,28 @@ _SLICE = 256
 
 
 def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
-    """Parse JSON with a random mark in place of each long string, or raise ValueError."""
+    """Parse JSON, or raise ValueError."""
+    try:
+        roomy = heap.room > heap.ROOMY
+        if roomy:  # text that needs no escapes is then cheaper to take whole
+            message = b"".join(blocks([message], 1 << 20))
+            skeleton = PLAIN_STRING.sub(b'""', message)
+            if len(skeleton) < 4 * _SLICE and b"\\" not in skeleton and max(skeleton) < 0x7F:
+                overlays.json_shapes.checked(skeleton, nesting)
+                return json.loads(message)
+        kept, texts = _sliced(message, nesting, batch, roomy)
+    finally:
+        heap.drop_ballast()
+    for mark in texts:
+        texts[mark] = _joined(texts[mark])
+    data, kept = b"".join(kept), None
+    value = _surely(_parsed, data, nesting)
+    return _restored(value, texts) if texts else value
+
+
+def _sliced(message: "Any", nesting: int, batch: int, roomy: bool) -> "tuple[Any, Any]":
+    """The JSON with a random mark in place of each long string, and each mark's slices."""
     kept, texts, data, slices, counts = [], {}, b"", None, [0, 0]
-    roomy = heap.room > heap.ROOMY
-    if roomy:  # text that needs no escapes is then cheaper to take whole
-        message = b"".join(blocks([message], 1 << 20))
-        skeleton = PLAIN_STRING.sub(b'""', message)
-        if len(skeleton) < 4 * _SLICE and b"\\" not in skeleton and max(skeleton) < 0x7F:
-            overlays.json_shapes.checked(skeleton, nesting)
-            return json.loads(message)
     if heap.ballast:
         heap.measure(len(message))
     # Collecting at each step is slow, but packs what is kept into the smallest space.
@@ -57,12 +70,7 @@ def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
             data, slices = data[1:], []
     if data or slices is not None:
         raise ValueError
-    heap.drop_ballast()
-    for mark in texts:
-        texts[mark] = _joined(texts[mark])
-    data, kept = b"".join(kept), None
-    value = _surely(_parsed, data, nesting)
-    return _restored(value, texts) if texts else value
+    return kept, texts
 
 
 def _surely(function: "Any", *arguments: "Any") -> "Any":

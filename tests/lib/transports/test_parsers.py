@@ -217,6 +217,13 @@ def test_in_a_small_heap_a_long_message_is_refused_as_soon_as_it_passes_a_limit(
     assert len(message.pieces) > 20  # still unread
 
 
+def test_a_long_message_that_is_refused_gives_back_the_block_held_for_it(monkeypatch):
+    monkeypatch.setattr(heap, "ballast", [None])
+    with pytest.raises(ValueError):
+        overlays.long_text.decode(b'["' + b"\\n" * 2000, 16)
+    assert heap.ballast is None
+
+
 def test_micropython_reads_every_input_as_cpython_does(tmp_path):
     chance, cases = random.Random(5), []
     for _ in range(EXAMPLES):
