@@ -162,7 +162,7 @@ class Server:
                     heap.tidy()
                 if heap.tight:
                     self.make_room()
-                for name in list(self.reminders):
+                for name in tuple(self.reminders):
                     self.reminders[name] -= 1
                     if self.reminders[name] < 0:
                         left = getattr(overlays, name).expire(self)

@@ -76,7 +76,8 @@ class Listener:
         while True:
             try:
                 await asyncio.sleep(0.25)
-                for connection in self.connections[:]:
-                    connection.watch()
+                # Backwards, since one may be dropped. A copy would linger, and split a gap.
+                for index in range(len(self.connections) - 1, -1, -1):
+                    self.connections[index].watch()
             except MemoryError:
                 pass  # it comes round again

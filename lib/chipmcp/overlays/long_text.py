@@ -34,6 +34,8 @@ def decode(message: "Any", nesting: int, batch: int = 1 << 29) -> "Any":
     for mark in texts:
         texts[mark] = _joined(texts[mark])
     data, kept = b"".join(kept), None
+    if texts and not roomy:
+        gc.collect()  # or what the handler keeps would land above the slices, in the largest gap
     value = _surely(_parsed, data, nesting)
     return _restored(value, texts) if texts else value
 
