@@ -88,14 +88,14 @@ def test_the_firmware_boots_after_cuts_throughout_a_real_deploy(tmp_path):
         # Each deploy takes up where the last was cut, so the cuts move through all of it.
         cuts = 0
         for writes in range(10, 1500, 60):
-            readies = board.console().count("ready at")
             board.control(f"cut {writes}")
             with project.start(*deploy) as running:
                 eventually(
                     lambda n=cuts: len(board.events("cut")) > n or running.poll() is not None, 90
                 )
                 running.kill()
-            board.wait_for("ready at", count=readies + 1)
+            board.control("reset")  # a deploy that saw the cut may have sent Ctrl-C before it died
+            board.wait_for("ready at", count=board.console().count("ready at") + 1)
             assert len({"first", "second"} & tool_names(board)) == 1
             status = Wire(board.port, token=TOKEN).read("device://status")
             assert json.loads(status["text"])["volume"] == 73
