@@ -44,6 +44,7 @@ class Link:
         self._on_event = on_event
         self._callers: list[Caller] = []
         self._watched: Set[str] | None = None
+        self._was_deaf = True
         self._stream = anyio.CancelScope()
         self._watching = asyncio.Lock()
         self.doubted = asyncio.Event()  # set on any sign that the board may have gone
@@ -137,6 +138,12 @@ class Link:
                     verb = "subscribe" if uri in wanted else "unsubscribe"
                     await self._send(f"resources/{verb}", {"uri": uri})
             self._watched = wanted
+            self._was_deaf |= wanted is None
+
+    def may_have_missed_news(self) -> bool:
+        """Whether it has been without a stream at any time since this was last asked."""
+        was_deaf, self._was_deaf = self._was_deaf, not self.is_watching
+        return was_deaf
 
     async def _listen(self, uris: Set[str], task_status: TaskStatus[anyio.CancelScope]) -> None:
         with anyio.CancelScope() as scope:
@@ -150,7 +157,7 @@ class Link:
                 with contextlib.suppress(SubscriptionLost):
                     async for event in events:
                         self._on_event(event)
-            self._watched = None
+            self._watched, self._was_deaf = None, True
             self.doubted.set()
 
     def _send(self, method: str, params: Json, progress: Any = None) -> Awaitable[Json]:

@@ -211,10 +211,10 @@ class Upstream:
 
     async def _catch_up(self, link: Link) -> None:
         """List what has changed. Without a stream anything may have, so this becomes polling."""
-        was_deaf = not link.is_watching
         if self._publish:
             with contextlib.suppress(MCPError):
                 await link.watch(self._watched.keys())
+        was_deaf = link.may_have_missed_news()
         for event, kinds in AFFECTED.items():
             if was_deaf or event in self._stale:
                 await self.relist(link, kinds[0])
