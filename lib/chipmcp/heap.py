@@ -31,7 +31,7 @@ room = 0  # free without the overlays, when that was last measured
 tight = critical = False
 ballast: "Any" = None  # a block that is kept whole for the text of a long message
 depths: "dict[bytes, int]" = {}  # the codec's good shapes of JSON, which can be worked out again
-_loaded: "list[str]" = []  # the least recently used first
+_loaded: "list[tuple[str, str, str]]" = []  # path, package and name; least recently used first
 _held: "list[str]" = []
 
 
@@ -130,9 +130,10 @@ def load(package: str, name: str) -> "Any":
             __import__(path)
         except MemoryError:
             insist(import_packed, path)
-    if path in _loaded:
-        _loaded.remove(path)
-    _loaded.append(path)
+    entry = path, package, name
+    if entry in _loaded:
+        _loaded.remove(entry)
+    _loaded.append(entry)
     overlay = sys.modules[package].__dict__[name] = sys.modules[path]
     return overlay
 
@@ -142,14 +143,19 @@ def drop_all() -> None:
 
 
 def _drop(count: int) -> bool:
-    """Drop that many overlays, and unlink the rest, so that load() sees which are used next."""
-    before = len(_loaded)
-    for path in _loaded[:] if count > 0 else ():
-        package, _, name = path.rpartition(".")
+    """Drop that many overlays, and unlink the rest, so that load() sees which are used next.
+
+    It allocates nothing, since the heap may be full.
+    """
+    before, kept = len(_loaded), 0
+    while count > 0 and kept < len(_loaded):
+        path, package, name = _loaded[kept]
         sys.modules[package].__dict__.pop(name, None)
         if len(_loaded) > before - count and name not in _held:
             sys.modules.pop(path, None)
-            _loaded.remove(path)
+            _loaded.pop(kept)
+        else:
+            kept += 1
     return len(_loaded) < before
 
 

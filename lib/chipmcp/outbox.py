@@ -39,6 +39,8 @@ class Outbox:
         self.since = ticks_ms()  # when it last had a reader
 
     def put(self, message: "Message") -> None:
+        if len(self.events) > 2 and not self.count % 4:  # several queues can grow at once
+            heap.make_room()
         size = 0
         for part in as_parts(message):
             size += len(part) if type(part) is bytes else 2048  # made as it is sent

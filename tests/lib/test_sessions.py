@@ -118,6 +118,17 @@ def test_a_flood_while_away_is_cut_down_but_loses_no_kind_of_news(served, wire):
     assert set(seen) == {"prompts", "tools"} and len(seen) < 24
 
 
+def test_news_for_many_absent_sessions_does_not_exhaust_the_heap():
+    with running("catalogue") as served:
+        for _ in range(8):
+            stream = client(served, "session").stream()
+            stream.event()
+            stream.close()
+        for _ in range(60):
+            touch(served, list="tools")
+        assert served.console() == ""
+
+
 def test_delete_ends_a_session_and_its_stream(wire):
     stream = wire.stream()
     assert wire.http("DELETE").status == 200
