@@ -7,6 +7,7 @@ and each new name here comes out of the device's heap, so there are few of both.
 
 import _thread
 import json
+import time  # here, since an import searches the flash, which a thread must not
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -154,8 +155,6 @@ def unpack(value: "Any", buffer: list) -> "Any":
     if kind == "throw":
         raise (items[0] or getattr(builtins, items[1]))(*items[2])
     if kind == "sleep":
-        import time
-
         return time.sleep(items[0])
     if kind == "write":
         buffer[items[0]][:] = items[1]
