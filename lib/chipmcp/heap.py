@@ -60,6 +60,7 @@ def measure(extra: int = 0) -> None:
 def tidy() -> None:
     """Call now and then. It leaves a small heap to the program, and sees when a shortage ends."""
     if not _HIGH + SPARE <= free_memory() <= room:
+        depths.clear()
         measure(SPARE)
 
 

@@ -25,7 +25,7 @@ task_seconds = 5
 replay_seconds = 2
 session_seconds = 2
 """
-# The list of ended sessions grows to 1 KB, and the caches of shapes and names vary by as much.
+# The list of ended sessions grows to 1 KB, and the tables of sockets and sessions by less.
 SLACK = 2048
 
 
