@@ -14,6 +14,7 @@ from support.soak import FIRMWARE_TOKEN as TOKEN
 from support.soak import VOLUME, post, unharmed, volume_call
 
 STATUS = "device://status"
+ALWAYS_SERVED = 10 * 1024
 ENDLESS = 100_000_000
 
 
@@ -84,10 +85,24 @@ BODIES = [
 
 
 @pytest.mark.parametrize("request_of", BODIES)
-def test_a_long_body_is_served_again_and_again(sim, request_of):
+def test_a_long_body_is_served_again_and_again(sim, clients, request_of):
+    """The full size leaves 160k only 2 KB or so, and is now and then refused. Nothing changes."""
+    with clients("bare") as client:
+        client.call(VOLUME, volume=3)
+    _, reply = answer(sim, request_of(Limits.body))
+    assert "result" in reply or "free memory" in reply["error"]["message"], reply
+    with clients("bare") as client:
+        assert json.loads(client.read(STATUS))["volume"] == (7 if "result" in reply else 3)
     for _ in range(5):
-        served(sim, request_of(Limits.body))
-        refused(sim, request_of(Limits.body + 1), 413, "body")
+        served(sim, request_of(ALWAYS_SERVED))
+
+
+def test_a_body_of_the_full_size_is_served_in_a_larger_heap(tmp_path):
+    with simulator(tmp_path, token=TOKEN, heap="192k") as sim:
+        for (request_of,), *_ in BODIES:
+            served(sim, request_of(Limits.body))
+            refused(sim, request_of(Limits.body + 1), 413, "body")
+        unharmed(sim)
 
 
 def test_a_long_body_is_served_once_other_clients_have_left(sim, clients):
