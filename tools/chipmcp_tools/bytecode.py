@@ -41,12 +41,17 @@ def compile_source(code: bytes, name: str, lines: bool = True) -> bytes:
 
 def compile_package(package: Path) -> dict[str, bytes]:
     """Return a package's .mpy files, by path from its parent."""
-    files = {}
-    for source in sorted(package.rglob("*.py")):
-        if source.name not in HOST_ONLY:
-            path = source.relative_to(package.parent).with_suffix(".mpy").as_posix()
-            files[path] = compile_file(source, module_name(path))
-    return files
+    sources = device_sources(package)
+    return {path: compile_file(source, module_name(path)) for path, source in sources.items()}
+
+
+def device_sources(package: Path) -> dict[str, Path]:
+    """A package's modules that go on a board, by the path of their .mpy from its parent."""
+    return {
+        source.relative_to(package.parent).with_suffix(".mpy").as_posix(): source
+        for source in sorted(package.rglob("*.py"))
+        if source.name not in HOST_ONLY
+    }
 
 
 def module_name(path: str) -> str:

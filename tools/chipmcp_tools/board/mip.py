@@ -11,9 +11,7 @@ from chipmcp_tools import bytecode, sources
 
 def package_json() -> str:
     version = tomllib.loads((sources.DEVICE / "pyproject.toml").read_text())["project"]["version"]
-    files = sorted(
-        path for path in sources.LIBRARY.rglob("*.py") if path.name not in bytecode.HOST_ONLY
-    )
+    files = bytecode.device_sources(sources.LIBRARY).values()
     bases = (sources.LIBRARY.parent, sources.DEVICE)  # on the board, and in the repository
     rows = (json.dumps([path.relative_to(base).as_posix() for base in bases]) for path in files)
     urls = ",\n    ".join(rows)

@@ -23,14 +23,11 @@ class Module:
 
 
 def read(package: Path) -> Iterator[Module]:
-    for source in sorted(package.rglob("*.py")):
-        if source.name in bytecode.HOST_ONLY:
-            continue
-        path = source.relative_to(package.parent).with_suffix(".mpy")
-        module = Module(path.as_posix(), _Untyped().visit(ast.parse(source.read_bytes())))
+    for path, source in bytecode.device_sources(package).items():
+        module = Module(path, _Untyped().visit(ast.parse(source.read_bytes())))
         for node in module.imports():
             written = "." * node.level + (node.module or "")
-            node.module, node.level = resolve_name(written, ".".join(path.parent.parts)), 0
+            node.module, node.level = resolve_name(written, ".".join(path.split("/")[:-1])), 0
         yield module
 
 
