@@ -57,6 +57,20 @@ def test_the_environment_wins(file, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("key", "url"),
+    [
+        ("alert_url", "https://ntfy.example/shed?title=Shed"),
+        ("alert_url", "http://me:pw@192.168.1.2:8123/api/webhook/shed"),
+        ("mqtt_url", "mqtt://localhost"),
+        ("mqtt_url", "mqtts://shed:p%40ss:w@broker.example:8883/"),
+    ],
+)
+def test_an_address_is_kept_as_it_was_written(file, key, url):
+    file.write_text(f'{key} = "{url}"')
+    assert load_secrets(file.parent)[key] == url
+
+
+@pytest.mark.parametrize(
     ("text", "complaint"),
     [
         ('wifi_pasword = "hunter2"', "Did you mean wifi_password?"),
@@ -67,6 +81,10 @@ def test_the_environment_wins(file, monkeypatch):
         ('token = "hunter2 two"', "token must be"),
         ('token = "hunter2"\nread_token = "hunter2"', "must differ"),
         ('dial_url = "https://example.com/?token=hunter2"', "ws:// or wss://"),
+        ('alert_url = "ntfy.sh/hunter2"', "http:// or https://"),
+        ('mqtt_url = "mqtt://shed:hunter2@@broker"', "%40 for an @"),
+        ('deploy_key = "hunter2"', "32 to 128"),
+        (f'token = "{"hunter2" * 5}"\ndeploy_key = "{"hunter2" * 5}"', "must differ"),
     ],
 )
 def test_a_mistake_is_named_without_the_secret(file, text, complaint):

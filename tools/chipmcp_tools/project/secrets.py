@@ -17,13 +17,23 @@ Secrets = dict[str, Any]
 
 FILE = "secrets.toml"
 _TOKEN = (r"[A-Za-z0-9._~+/=-]{1,128}", "up to 128 letters, digits and ._~+/=-")
+_HOST = r"[A-Za-z0-9.-]+(:\d{1,5})?"
+_LOGIN = r"((?![/?#@])[!-~])+@"
+_REST = r"([/?][!-~]*)?"
 # Each pattern is matched against UTF-8 bytes, which is what Wi-Fi's lengths count.
 _RULES = {
     "wifi_ssid": (r"[^\0]{1,32}", "1 to 32 bytes long"),
     "wifi_password": (r"[^\0]{1,64}", "at most 64 bytes long"),
     "token": _TOKEN,
     "read_token": _TOKEN,
-    "dial_url": (r"wss?://[A-Za-z0-9.-]+(:\d{1,5})?([/?][!-~]*)?", "a ws:// or wss:// URL"),
+    "deploy_key": (r"[A-Za-z0-9._~+/=-]{32,128}", "32 to 128 letters, digits and ._~+/=-"),
+    "dial_url": (f"wss?://{_HOST}{_REST}", "a ws:// or wss:// URL"),
+    "alert_url": (f"https?://({_LOGIN})?{_HOST}{_REST}", "an http:// or https:// URL"),
+    "mqtt_url": (
+        f"mqtts?://({_LOGIN})?{_HOST}/?",
+        "like mqtt://USER:PASSWORD@HOST or mqtts://..., with %40 for an @ in the password, "
+        "%2F for /, %3F for ?, %23 for # and %20 for a space",
+    ),
 }
 KEYS = tuple(_RULES)
 _TEMPLATE = f"""\
@@ -42,6 +52,15 @@ read_token = ""
 
 # Optional: a ws:// or wss:// endpoint that the board connects to and serves.
 dial_url = ""
+
+# Optional: an http:// or https:// address to which the board posts its alerts.
+alert_url = ""
+
+# Optional: a broker on which the board serves too, as mqtt://USER:PASSWORD@HOST or mqtts://...
+mqtt_url = ""
+
+# Signs deploys over the network. The first deploy by cable makes it. Give it to no client.
+deploy_key = ""
 """
 
 
@@ -50,6 +69,8 @@ def load_secrets(folder: Path) -> Secrets:
     secrets = stored_secrets(folder) | environment_secrets()
     if "read_token" in secrets and secrets["read_token"] == secrets.get("token"):
         raise UserError(f"{FILE}: read_token must differ from token.")
+    if secrets.get("deploy_key", "") in (secrets.get("token"), secrets.get("read_token")):
+        raise UserError(f"{FILE}: deploy_key must differ from the tokens, which clients hold.")
     return {"format": FORMAT} | secrets
 
 
