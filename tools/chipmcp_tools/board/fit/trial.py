@@ -78,7 +78,7 @@ def _board_files(files: Files, with_app: bool) -> Files:
     config["limits"]["body"] = CHIP_BODY
     for key in secrets.keys() - {"format"}:
         scheme = secrets[key].partition(":")[0]
-        secrets[key] = f"{scheme}://localhost" if key == "dial_url" else key.ljust(32, "-")
+        secrets[key] = f"{scheme}://localhost" if key.endswith("_url") else key.ljust(32, "-")
     files = files | {"config.json": release.json_file(config), SECRETS: release.json_file(secrets)}
     start = release.start_files("a") | {"main.py": (_HERE / "probe.py").read_bytes()}
     return start | {f"a/{name}": content for name, content in files.items()}
