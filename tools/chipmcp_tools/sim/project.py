@@ -48,8 +48,8 @@ def pin_names(config: Config) -> dict[str, int]:
 def board_files(config: Config, settings: Settings) -> release.Files:
     """A deployed board, but on loopback and without the project's own passwords."""
     secrets = {"format": config["format"], "wifi_ssid": "simulator", "wifi_password": "simulator"}
-    if address := load_secrets(settings.project).get("dial_url"):
-        secrets["dial_url"] = address
+    own = load_secrets(settings.project)
+    secrets |= {key: own[key] for key in ("dial_url", "alert_url", "mqtt_url") if key in own}
     for key, token in ("token", settings.token), ("read_token", settings.read_token):
         if token is not None:
             secrets[key] = checked(key, token, "--" + key.replace("_", "-"))
