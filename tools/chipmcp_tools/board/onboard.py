@@ -1,6 +1,6 @@
 """Sent to the board's REPL for the length of a deploy. Runs on MicroPython.
 
-mpremote gives up on a board that stays silent, so whatever takes long prints as it goes.
+The computer gives up on a board that stays silent for minutes, so long jobs print as they go.
 """
 
 import binascii

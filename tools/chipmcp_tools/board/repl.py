@@ -16,15 +16,30 @@ from chipmcp_tools.board import console, ports
 from chipmcp_tools.errors import UserError
 
 _ONBOARD = Path(__file__).with_name("onboard.py")
-_READ_SECONDS = 3
-# Removing one file can make littlefs compact its folder, in silence: for a folder of fifty files,
-# that is tens of thousands of flash reads.
-_COMPACTION_SECONDS = 120
+# Any change to a file can make littlefs compact its folder, in silence: for a folder of fifty
+# files, that is tens of thousands of flash reads. A cable that is pulled out is noticed at once.
+SILENT_SECONDS = 120
 _RESET = "import machine, time\ntime.sleep_ms(100)\nmachine.reset()"
 
 
 class FlashFull(UserError):
     pass
+
+
+class _Transport(SerialTransport):
+    """mpremote waits ten seconds for each answer, and has no setting for that."""
+
+    def read_until(
+        self,
+        min_num_bytes: int,
+        ending: bytes,
+        timeout: float | None = None,
+        data_consumer: Any = None,
+        timeout_overall: Any = None,
+    ) -> bytes:
+        return super().read_until(
+            min_num_bytes, ending, SILENT_SECONDS, data_consumer, timeout_overall
+        )
 
 
 class Repl:
@@ -35,7 +50,7 @@ class Repl:
         self.plug = ports.Plug.at(port)
         self._stopped = False
         try:
-            self._link = SerialTransport(port, ports.BAUD, timeout=_READ_SECONDS)
+            self._link = _Transport(port, ports.BAUD, timeout=SILENT_SECONDS)
         except (TransportError, ValueError):
             ports.open_port(port).close()  # raises with the reason, which mpremote drops
             raise UserError(f"could not open {port}. Try again.") from None
@@ -54,6 +69,7 @@ class Repl:
         """Whatever went wrong, the board goes back to work."""
         if self._stopped:
             with contextlib.suppress(UserError), self._errors():
+                self._serial.timeout = ports.READ_SECONDS
                 self._link.enter_raw_repl(soft_reset=False, timeout_overall=2)
                 self._link.exec_raw_no_follow(_RESET)
         console.close(self._serial)
@@ -81,10 +97,7 @@ class Repl:
 
     def remove(self, path: str) -> None:
         """A file, or a folder with all that is in it."""
-        with self._errors():
-            output, error = self._link.exec_raw(f"remove({path!r})", timeout=_COMPACTION_SECONDS)
-            if error:
-                raise TransportExecError(output, error.decode())
+        self.run(f"remove({path!r})")
 
     def digests(self, path: str, bounds: list[int]) -> list[str]:
         """The SHA-256 of each stretch of a file between two bounds."""
@@ -105,7 +118,7 @@ class Repl:
                 # On a pty, mpremote looks at the clock only when a read comes back empty.
                 self._serial.timeout = 0.05
                 self._link.enter_raw_repl(timeout_overall=patience)
-                self._serial.timeout = _READ_SECONDS
+                self._serial.timeout = SILENT_SECONDS
                 self._stopped = True
                 return
         raise UserError(
