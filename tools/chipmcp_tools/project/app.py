@@ -1,19 +1,31 @@
-"""Compiles the user's app.py, and the modules beside it that it imports."""
+"""Compiles the user's code: app.py, their part types, and the modules that those import."""
 
 import ast
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from chipmcp_tools import bytecode
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.parts.types import own_types
 
 OURS = {"chipmcp", "firmware", "boot", "main"}
 
 
-def compile_app(project: Path) -> dict[str, bytes]:
-    """The .mpy files, by path from the project's folder."""
-    files, seen, wanted = {}, set(OURS), ["app"]
+def compile_app(project: Path, parts: Iterable[dict] = ()) -> dict[str, bytes]:
+    """The .mpy files, by path in a release. `parts` are the config's."""
+    return {
+        path.removesuffix(".py") + ".mpy": _compile(_read(project, name), name)
+        for path, name in app_sources(project, parts).items()
+    }
+
+
+def app_sources(project: Path, parts: Iterable[dict]) -> dict[str, str]:
+    """For each source's path in a release, its path in the project."""
+    sources = _drivers(project, {part["type"] for part in parts})
+    seen, wanted = set(OURS), ["app"]
+    for name in sources.values():
+        wanted += _imports(_read(project, name), name)
     while wanted:
         if (module := wanted.pop()) in seen:
             continue
@@ -22,10 +34,22 @@ def compile_app(project: Path) -> dict[str, bytes]:
             name = source.relative_to(project).as_posix()
             if module == "archive":
                 raise UserError(f"the firmware has a module named archive too. Rename your {name}.")
-            text = _read(source, name)
-            files[name.removesuffix(".py") + ".mpy"] = _compile(text, name)
-            wanted += _imports(text, name)
-    return files
+            sources[name] = name
+            wanted += _imports(_read(project, name), name)
+    return sources
+
+
+def _drivers(project: Path, used: set[str]) -> dict[str, str]:
+    """The project's own types take their place among the firmware's."""
+    return {
+        f"firmware/parts/types/{name}/{source.relative_to(folder).as_posix()}": (
+            source.relative_to(project).as_posix()
+        )
+        for name, folder in own_types(project).items()
+        if name in used
+        for source in sorted(folder.rglob("*.py"))
+        if source != folder / "schema.py"
+    }
 
 
 def _sources(project: Path, module: str) -> list[Path]:
@@ -34,9 +58,9 @@ def _sources(project: Path, module: str) -> list[Path]:
     return list(project.glob(f"{module}.py"))
 
 
-def _read(source: Path, name: str) -> str:
+def _read(project: Path, name: str) -> str:
     try:
-        return source.read_text(encoding="utf-8-sig")
+        return (project / name).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise UserError(f"{name} is not UTF-8 text. Save it again as UTF-8.") from None
 

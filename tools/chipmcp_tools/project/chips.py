@@ -25,6 +25,7 @@ class Chip:
     flash_voltage_pin: int | None = None  # if high at a reset, the flash gets 1.8 V and fails
     pwm_least_hz: int = 1  # 80 MHz over the largest divider, where there is no slower clock
     input_only: Collection[int] = ()
+    pulse_counters: int = 4
     # The images besides the standard one, each with the pins that its boards' memory takes.
     variants: Mapping[str, Collection[int]] = field(default_factory=dict)
     variant: str = STANDARD
@@ -69,6 +70,7 @@ CHIPS = {
             network_bytes=34_500,
             flash_voltage_pin=12,
             input_only=range(34, 40),
+            pulse_counters=8,
             variants={"spiram": (16, 17), "d2wd": (16, 17), "unicore": ()},
         ),
         Chip(
@@ -117,6 +119,7 @@ CHIPS = {
             high_in_reset=(6, 8, 9, 11),  # boards pull 8 up for flashing, and 11 feeds the flash
             boot_pin=9,
             network_bytes=24_000,
+            pulse_counters=0,
         ),
         Chip(
             "ESP32-C6",

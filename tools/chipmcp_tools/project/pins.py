@@ -16,6 +16,12 @@ class Pins:
     def __init__(self, chip: Chip) -> None:
         self.chip = chip
         self.owners: dict[int, str] = {}
+        self.buses: dict[tuple[int, int], dict[int, str]] = {}  # by SDA and SCL: who is where
+        self._counters = list(range(chip.pulse_counters))
+
+    def take_counter(self) -> int | None:
+        """One of the chip's pulse counters, if any is left. Programs reach for the lowest."""
+        return self._counters.pop() if self._counters else None
 
     def claim(
         self,

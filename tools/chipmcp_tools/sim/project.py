@@ -6,7 +6,7 @@ from pathlib import Path
 from chipmcp_tools import release, sources
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project import load_config, load_secrets
-from chipmcp_tools.project.app import compile_app
+from chipmcp_tools.project.app import app_sources
 from chipmcp_tools.project.chips import CHIPS
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import checked
@@ -55,17 +55,16 @@ def board_files(config: Config, settings: Settings) -> release.Files:
             secrets[key] = checked(key, token, "--" + key.replace("_", "-"))
     config = config | {"host": LOOPBACK, "port": settings.port}
     files = release.board_files(config, secrets, settings.project)
-    return _as_source(files, settings.project) if settings.runtime == "cpython" else files
+    return _as_source(files, config, settings.project) if settings.runtime == "cpython" else files
 
 
-def _as_source(files: release.Files, project: Path) -> release.Files:
+def _as_source(files: release.Files, config: Config, project: Path) -> release.Files:
     code = (f"a/{release.LOADER}", f"a/{release.archive.NAME}")
     kept = {name: content for name, content in files.items() if name not in code}
     kept["a/archive.py"] = (Path(__file__).parent / "oncpython/archive.py").read_bytes()
     for package in sources.LIBRARY, sources.DEVICE / "firmware":
         for source in package.rglob("*.py"):
             kept[f"a/{source.relative_to(package.parent).as_posix()}"] = source.read_bytes()
-    for compiled in compile_app(project):
-        name = compiled.removesuffix(".mpy") + ".py"
-        kept[f"a/{name}"] = (project / name).read_bytes()
+    for path, name in app_sources(project, config["parts"]).items():
+        kept[f"a/{path}"] = (project / name).read_bytes()
     return kept

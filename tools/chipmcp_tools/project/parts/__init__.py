@@ -1,20 +1,19 @@
 """Checks [parts.*], and works out all that the board needs to know about each part."""
 
 import re
-import runpy
+from pathlib import Path
 from typing import Any
 
-from chipmcp_tools import sources
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.parts import types
 from chipmcp_tools.project.parts.description import Description
 from chipmcp_tools.project.pins import Pins
-from chipmcp_tools.project.table import suggestion
 
-TYPES = sources.DEVICE / "firmware" / "parts" / "types"
 CHIP_SENSORS = ("temperature", "rssi", "heap")
 
 
-def check_parts(table: Any, pins: Pins) -> list[dict[str, Any]]:
+def check_parts(table: Any, pins: Pins, project: Path | None = None) -> list[dict[str, Any]]:
+    """A `project` may have types of its own."""
     if not isinstance(table, dict):
         raise UserError("device.toml: give each part a table of its own, such as [parts.pump].")
     parts: dict[str, Description] = {}
@@ -22,7 +21,7 @@ def check_parts(table: Any, pins: Pins) -> list[dict[str, Any]]:
         id = _id(name, values)
         if id in parts:
             raise UserError(f"device.toml: parts.{id} is given twice.")
-        parts[id] = _describe(id, values, pins)
+        parts[id] = _describe(id, values, pins, project)
     _check_pwm(list(parts.values()), pins)
     return [part.config(_rivals(part, list(parts.values()))) for part in parts.values()]
 
@@ -40,15 +39,9 @@ def _id(name: str, values: Any) -> str:
     return name.lower()
 
 
-def _describe(id: str, values: dict[str, Any], pins: Pins) -> Description:
+def _describe(id: str, values: dict[str, Any], pins: Pins, project: Path | None) -> Description:
     part = Description(id, values, pins)
-    known = sorted(schema.parent.name for schema in TYPES.glob("*/schema.py"))
-    if "type" not in part.table:
-        part.refuse("type", f"is missing. Choose from: {', '.join(known)}")
-    if part.type not in known:
-        advice = suggestion(part.type, known)
-        raise UserError(f"device.toml: parts.{id}.type {part.type!r} is unknown. {advice}")
-    runpy.run_path(str(TYPES / part.type / "schema.py"))["describe"](part)
+    types.describe(part, project)
     part.refuse_unread_keys()
     return part
 
