@@ -56,7 +56,7 @@ def load_config(folder: Path, chip: str | None = None, variant: str | None = Non
         "tls": tls,
         "dial_ca": _dial_ca(device, folder),
         **{key: device.flag(key, default) for key, default in SWITCHES.items()},
-        **_wiring(device, _as_variant(_possible_chips(device, chip), device, variant)),
+        **_wiring(device, _as_variant(_possible_chips(device, chip), device, variant), folder),
     }
 
 
@@ -168,13 +168,13 @@ def _as_variant(chips: list[Chip], device: Table, attached: str | None) -> list[
     return found
 
 
-def _wiring(device: Table, chips: list[Chip]) -> Config:
+def _wiring(device: Table, chips: list[Chip], folder: Path) -> Config:
     """Wiring passes if it suits one of the chips. If none, the best fit names the mistake."""
     failures = []
     for chip in chips:
         pins = Pins(chip)
         try:
-            return {"pins": _outputs(device, pins), "parts": _parts(device, pins)}
+            return {"pins": _outputs(device, pins), "parts": _parts(device, pins, folder)}
         except UserError as error:
             failures.append((len(pins.owners), error))
     raise max(failures, key=lambda failure: failure[0])[1]
@@ -194,7 +194,8 @@ def _outputs(device: Table, pins: Pins) -> Config:
         outputs["rgb"] = [pins.claim(pin, table.path("rgb")) for pin in channels]
     if "screen" in table:
         screen = table.table("screen", ("sda", "scl", "width", "height", "address"))
-        outputs["screen"] = _screen(screen, pins)
+        outputs["screen"] = wiring = _screen(screen, pins)
+        pins.buses[wiring["sda"], wiring["scl"]] = {wiring["address"]: screen.name}
     return outputs
 
 
@@ -213,9 +214,9 @@ def _screen(screen: Table, pins: Pins) -> Config:
     }
 
 
-def _parts(device: Table, pins: Pins) -> list[Config]:
+def _parts(device: Table, pins: Pins, folder: Path) -> list[Config]:
     if "parts" not in device:
         return []
     from chipmcp_tools.project.parts import check_parts
 
-    return check_parts(device.get("parts"), pins)
+    return check_parts(device.get("parts"), pins, folder)

@@ -15,7 +15,7 @@ _compile_joined = functools.cache(compile_joined)  # a deploy builds its release
 
 def modules(config: Config, secrets: Secrets, project: Path) -> dict[str, bytes]:
     """The .mpy files, by path."""
-    app = compile_app(project)
+    app = compile_app(project, config["parts"])
     app_code = b"".join(app.values())
     ours = _compile_joined(http="wifi_ssid" in secrets or not config["usb_serial"])
     unused = _unused_features(config, secrets, app_code) + _unused_part_types(config, ours)
