@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from chipmcp_tools.project.buses import join_bus
 from chipmcp_tools.project.pins import Pins, Pull, Use
 from chipmcp_tools.project.table import Table
 
@@ -55,15 +56,14 @@ class Settings:
         pin, owner = self.table.get(key), self.table.path(key)
         return self._keep(key, self._pins.claim(pin, owner, use, active_low=active_low, pull=pull))
 
-    def bus(self) -> None:
-        """Keys sda and scl. The setting `shared` says that they are the screen's, on I2C(0)."""
-        lines = {key: self.table.integer(key, high=99) for key in ("sda", "scl")}
-        shared = all(
-            self._pins.owners.get(pin) == f"pins.screen.{key}" for key, pin in lines.items()
-        )
-        for key, pin in lines.items():
-            self._keep(key, pin if shared else self.pin(key, "output", pull="up"))
-        self.settings["shared"] = shared
+    def bus(self, *addresses: int) -> None:
+        """Keys sda and scl, and for a chip that has `addresses`, address. See `join_bus`."""
+        self._known += ["sda", "scl", "address"] if addresses else ["sda", "scl"]
+        self.settings |= join_bus(self.table, self._pins, addresses)
+
+    def pulse_counter(self) -> None:
+        """The setting `counter` is the number of one of the chip's, or None if none is left."""
+        self.settings["counter"] = self._pins.take_counter()
 
     def flag(self, key: str, default: bool) -> bool:
         return self._keep(key, self.table.flag(key, default))
