@@ -71,6 +71,9 @@ class Catalog:
         """A tool answers to its name, and to that with `_` for `.`."""
         return name.replace(".", "_") if self.dotted else name
 
+    def fetched(self, entry: "Any") -> "Any":
+        return entry
+
     def find(self, request: "Request") -> "tuple[Any, Json]":
         """The entry that a request names, and its arguments."""
         name, arguments = request.params.get("name"), request.params.get("arguments")

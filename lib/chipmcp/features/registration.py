@@ -49,6 +49,8 @@ def _add(
     if options.pop("context", False):
         entry.context = True
     fields = present(title=options.pop("title", None), description=text)
+    if meta := options.pop("meta", None):
+        fields["_meta"] = meta
     describe: "Handler" = {"tool": _tool, "resource": _resource, "prompt": _prompt}[kind]
     catalog = describe(server, entry, fields, **options)
     entry.listing = b'{"name":%s,%s' % (encode(name), encode(fields)[1:])

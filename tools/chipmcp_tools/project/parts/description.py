@@ -21,6 +21,7 @@ class Description(Settings):
         self.type = self.label("type", "", 32).lower()
         self.groups: list[str] = []
         self.frequencies: list[int] = []
+        self.fields = {"value": "number"}
         self._purpose = self.label("description", "", 200)
         self._traits: dict[str, Any] = {}  # attributes of the board's Part
         self._arguments: list[Any] = []
@@ -37,6 +38,14 @@ class Description(Settings):
         With the option `off`, which is False or 0, any other value switches the output on.
         """
         self._arguments.append([kind, name, description, options])
+
+    def field(self, name: str, what: str, unit: str = "") -> None:
+        """A number that the reading has beside its `value`."""
+        self.fields[name] = "number"
+
+    def states(self, false: str, true: str) -> None:
+        """The `value` is false or true, and these are the usual words for that."""
+        self.fields["value"] = "flag"
 
     def input(self, reads: str, unit: str = "", min_interval: str = "100ms") -> None:
         """The part is asked twenty times a second. `reads` completes the sentence "Read ..."."""
@@ -91,14 +100,23 @@ class Description(Settings):
         """These settings are for the code that all types share, not for `connect`."""
         self._traits |= {key: self.settings.pop(key) for key in keys}
 
-    def config(self, rivals: list[str]) -> dict[str, Any]:
+    def _rivals(self, parts: "dict[str, Description]") -> list[str]:
+        others = [other for other in parts.values() if other is not self]
+        for group in self.groups:
+            if not any(group in other.groups for other in others):  # most likely misspelt
+                self.refuse("interlock", f"names the group {group!r}, which no other part is in")
+        return [other.id for other in others if set(other.groups) & set(self.groups)]
+
+    def config(self, parts: "Any") -> dict[str, Any]:
         """What firmware/parts/setup.py reads."""
+        rivals = parts if isinstance(parts, list) else self._rivals(parts)
         traits = self._traits | {"id": self.id, "rivals": rivals}
         config = {
             "id": self.id,
             "type": self.type,
             "pin": self.settings.get("pin", self.settings.get("sda")),  # the simulator's handle
             "settings": self.settings,
+            "fields": self.fields,
             "traits": _packed({name: value for name, value in traits.items() if value}),
             "read": self._tool("read", self._text(self._reads), [], read_only=True),
         }
