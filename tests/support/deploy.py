@@ -101,9 +101,9 @@ def files_of(project):
 
 
 def modules_of(project):
-    return release.modules(
+    return release.compile_release(
         load_config(project.folder), stored_secrets(project.folder), project.folder
-    )
+    ).modules
 
 
 def folder_layout(project):

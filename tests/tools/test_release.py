@@ -19,7 +19,7 @@ def test_a_release_holds_bytecode_and_nothing_else_from_the_project(tmp_path):
     project.write("drivers/lamp.py", "PIN = 4")
     assert set(files_of(project)) == {
         *("boot.py", "main.py", "slot", "a/config.json", "a/secrets.json"),
-        *("a/archive.mpy", "a/modules.bin", "a/panel.html.gz"),
+        *("a/archive.mpy", "a/modules.bin", "a/sources.txt", "a/panel.html.gz"),
     }
     modules = modules_of(project)
     assert {path for path in modules if not path.startswith(OURS)} == {

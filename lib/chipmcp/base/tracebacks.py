@@ -1,4 +1,8 @@
-"""Prints a traceback on MicroPython, with the real files and lines of a release's joined module."""
+"""Prints a traceback on MicroPython, with the files, lines and functions that the source has.
+
+A release joins some files and numbers private names. It lists both in a table, each row of which
+is a module and its numbered names, or a line number and the joined file that begins after it.
+"""
 
 import io
 import sys
@@ -9,22 +13,27 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-STARTS = b""  # a release fills this in: the line after which each file begins, then its name
+TABLE = ""  # its path, which a release fills in
 
-_JOINED = '  File "chipmcp", line '
+_FRAME = '  File "'
 
 
 def show(error: BaseException) -> None:
     text: "Any" = io.StringIO()  # its stub has no methods
     sys.print_exception(error, text)
     for line in text.getvalue().splitlines():
-        print(_true(line) if line.startswith(_JOINED) else line, file=sys.stderr)
+        print(_true(line) if TABLE and line.startswith(_FRAME) else line, file=sys.stderr)
 
 
-def _true(line: str) -> str:
-    number, _, rest = line[len(_JOINED) :].partition(",")
-    words = STARTS.split()
-    for index in range(0, len(words), 2):
-        if (own := int(number) - int(words[index])) > 0:
-            line = '  File "%s", line %d,%s' % (words[index + 1].decode(), own, rest)
-    return line
+def _true(frame: str) -> str:
+    module, _, rest = frame[len(_FRAME) :].partition('", line ')
+    number, _, function = rest.partition(", in ")
+    file, line = module, number
+    with open(TABLE) as table:
+        for row in table:
+            first, *names = row.split()
+            if first == module and function[:1] == "_" and function[1:].isdigit():
+                function = names[int(function[1:])]
+            elif module == "chipmcp" and first.isdigit() and int(number) > int(first):
+                file, line = names[0], int(number) - int(first)
+    return '%s%s", line %s, in %s' % (_FRAME, file, line, function) if function else frame

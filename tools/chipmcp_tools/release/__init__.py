@@ -11,7 +11,8 @@ from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
 from chipmcp_tools.release import archive
-from chipmcp_tools.release.code import modules
+from chipmcp_tools.release.code import compile_release
+from chipmcp_tools.release.joining import TABLE
 
 Files = dict[str, bytes]
 
@@ -33,10 +34,11 @@ def start_files(slot: str) -> Files:
 
 def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     """The files in one release's folder, by name."""
-    code = modules(config, secrets, project)
+    code = compile_release(config, secrets, project)
     files = {
         LOADER: bytecode.compile_file(sources.DEVICE / "archive.py", "archive"),
-        archive.NAME: archive.pack(code),
+        archive.NAME: archive.pack(code.modules),
+        TABLE: code.table.encode(),
     }
     if config["panel"]:
         files["panel.html.gz"] = gzip.compress((sources.DEVICE / PANEL).read_bytes(), mtime=0)
@@ -44,7 +46,7 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
         secrets = {key: value for key, value in secrets.items() if not key.endswith("token")}
     if secrets.get("dial_url", "").startswith("wss:") and not config["dial_ca"]:
         raise UserError("a wss:// dial_url needs dial_ca in device.toml, to verify the endpoint.")
-    config = config | {"app": "app.mpy" in code}
+    config = config | {"app": "app.mpy" in code.modules}
     if tls := config["tls"]:
         config["tls"] = {"cert": "tls.crt", "key": "tls.key"}
         files |= {name: pem(project / tls[key]) for key, name in config["tls"].items()}

@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.config import Config
@@ -13,14 +14,19 @@ _PART_TYPES = PurePosixPath("firmware/parts/types")
 _compile_joined = functools.cache(compile_joined)  # a deploy builds its release several times
 
 
-def modules(config: Config, secrets: Secrets, project: Path) -> dict[str, bytes]:
-    """The .mpy files, by path."""
+class Code(NamedTuple):
+    modules: dict[str, bytes]  # the .mpy files, by path
+    table: str  # which leads a traceback back to the source
+
+
+def compile_release(config: Config, secrets: Secrets, project: Path) -> Code:
     app = compile_app(project, config["parts"])
     app_code = b"".join(app.values())
-    ours = _compile_joined(http="wifi_ssid" in secrets or not config["usb_serial"])
+    ours, joined = _compile_joined(http="wifi_ssid" in secrets or not config["usb_serial"])
     unused = _unused_features(config, secrets, app_code) + _unused_part_types(config, ours)
     used = {path: code for path, code in ours.items() if not path.startswith(unused)}
-    return used | {names.PATH: names.module(used)} | app
+    used, numbered = names.economise(used, app)
+    return Code(used | app, joined + numbered)
 
 
 def _unused_features(config: Config, secrets: Secrets, app: bytes) -> tuple[str, ...]:
@@ -30,6 +36,7 @@ def _unused_features(config: Config, secrets: Secrets, app: bytes) -> tuple[str,
         "firmware/sample_questions": config["builtin_tools"],
         "chipmcp/core/raw_schema": config["builtin_tools"] or bool(app),
         "firmware/parts/": config["parts"],
+        "chipmcp/stdio/": b"stdio" in app,
         "chipmcp/client/": b"client" in app,
         "chipmcp/serial/": config["usb_serial"] or b"serial" in app,
         "chipmcp/websocket/": config["websocket"] or "dial_url" in secrets or b"websocket" in app,

@@ -14,6 +14,7 @@ from pathlib import Path
 from chipmcp_tools import bytecode, sources
 
 LIBRARY = "chipmcp"
+TABLE = "sources.txt"  # the release's file for `tracebacks`
 _TRACEBACKS = "chipmcp/base/tracebacks.mpy"
 
 
@@ -38,8 +39,8 @@ class _Source:
         self.lines[node.lineno - 1 : node.end_lineno] = [" " * node.col_offset + text, *blanks]
 
 
-def compile_joined(http: bool) -> dict[str, bytes]:
-    """The .mpy files of the library and the firmware, by path."""
+def compile_joined(http: bool) -> tuple[dict[str, bytes], str]:
+    """The .mpy files of the library and the firmware, by path, and the joined files' rows."""
     files = {
         path: _Source.read(path, file)
         for package in (sources.LIBRARY, sources.DEVICE / "firmware")
@@ -54,18 +55,20 @@ def compile_joined(http: bool) -> dict[str, bytes]:
     _refuse_clashes([by_name[name] for name in joined])
 
     whole: list[str] = []
-    starts = []
+    starts = ""
     for name in joined:
-        starts.append((len(whole), name))
+        starts += f"{len(whole)} {name}\n"
         whole += by_name[name].lines
         # Imported by name, as an app may, it is a module that only passes its names on.
-        by_name[name].lines = [f"from {LIBRARY} import {', '.join(_defined(by_name[name]))}"]
+        public = [each for each in _defined(by_name[name]) if not each.startswith("_")]
+        by_name[name].lines = [f"from {LIBRARY} import {', '.join(public)}"]
     by_name[LIBRARY].lines = whole + sorted(set(last_lines))
-    files[_TRACEBACKS].lines.append(f"STARTS = {' '.join(f'{n} {m}' for n, m in starts).encode()}")
-    return {
+    files[_TRACEBACKS].lines.append(f"import archive; TABLE = archive.folder + {TABLE!r}")
+    modules = {
         path: bytecode.compile_source("\n".join(source.lines).encode(), source.name)
         for path, source in files.items()
     }
+    return modules, starts
 
 
 def _resident(by_name: dict[str, _Source], roots: list[str]) -> list[str]:

@@ -1,52 +1,73 @@
-"""Makes a module that does nothing, and holds the names of all the code that is paged in later.
+"""Keeps down the heap that a release's names take.
 
-MicroPython never frees a name, and its tables of them double in size. A name first met after months
-could need 9 KB in one piece. Met at boot, it lies low in the heap, and counts as taken.
+MicroPython never frees a name, not even with its module, and counts each short string as one. Its
+tables of them double in size: the 1,261st name costs a chip 9 KB. So:
+
+- What is private to one file is numbered, and every file uses the same numbers. A traceback has
+  the real names all the same, since `chipmcp.base.tracebacks` looks them up.
+- In pageable code, a short string that names nothing becomes a constant, which leaves with it.
+- The remaining names of pageable code are loaded at boot. They then lie low in the heap and count
+  as taken, where one that is first met after months could need a large gap.
 """
 
-import io
-from collections.abc import Iterator
+import re
+from collections import defaultdict
 
 from chipmcp_tools import bytecode
+from chipmcp_tools.release.mpy import Mpy, Role
 
-PATH = "firmware/names.mpy"
-_HEADER = 4  # bytes of a .mpy file. Then come its counts of names and constants, and the names
-
-
-def module(modules: dict[str, bytes]) -> bytes:
-    """`modules` are the release's .mpy files, by path."""
-    names = set()
-    for code in modules.values():
-        if b"PAGEABLE" in code:
-            names.update(_names(io.BytesIO(code)))
-    empty = io.BytesIO(bytecode.compile_source(b"", bytecode.module_name(PATH)))
-    header, own, constants = empty.read(_HEADER), _read_number(empty), _read_number(empty)
-    start = empty.tell()
-    empty.seek(0)
-    list(_names(empty))
-    table = empty.getvalue()[start : empty.tell()]
-    table += b"".join(_number(len(name) << 1) + name + b"\0" for name in sorted(names))
-    return header + _number(own + len(names)) + _number(constants) + table + empty.read()
+_PRELOADED = "firmware/names.mpy"
+_PRIVATE = re.compile(r"_[^_].*")
 
 
-def _names(file: io.BytesIO) -> Iterator[bytes]:
-    file.read(_HEADER)
-    count, _ = _read_number(file), _read_number(file)
-    for _ in range(count):
-        size, is_built_in = divmod(_read_number(file), 2)
-        if not is_built_in:
-            yield file.read(size + 1)[:-1]
+def economise(ours: dict[str, bytes], app: dict[str, bytes]) -> tuple[dict[str, bytes], str]:
+    """Return our modules rewritten, and a line for each: its name, then those that were numbered.
+
+    The user's code stays as it is, and so does any name that it mentions.
+    """
+    modules = {path: Mpy(code) for path, code in ours.items()}
+    roles = _roles(modules, b"".join(app.values()))
+    table = ""
+    for path, module in modules.items():
+        if numbered := _number_private_names(module, roles):
+            table += " ".join((bytecode.module_name(path), *numbered)) + "\n"
+        if _is_pageable(module):  # in code that stays, a name is the smaller of the two
+            _free_strings(module, roles)
+    modules[_PRELOADED].names += sorted(_pageable_names(modules))
+    return {path: bytes(module) for path, module in modules.items()}, table
 
 
-def _read_number(file: io.BytesIO) -> int:
-    """Seven bits a byte, the highest first. All bytes but the last have their top bit set."""
-    number, byte = 0, 0x80
-    while byte & 0x80:
-        byte = file.read(1)[0]
-        number = number << 7 | byte & 0x7F
-    return number
+def _roles(modules: dict[str, Mpy], app: bytes) -> dict[str, set[Role]]:
+    """A name that a long string spells out may be looked up by it."""
+    roles: dict[str, set[Role]] = defaultdict(set)
+    for module in modules.values():
+        for name, used in module.roles().items():
+            roles[name] |= used
+    texts = b"".join(module.constants for module in modules.values())
+    for name in roles:
+        if name.encode() in app or (_PRIVATE.fullmatch(name) and name.encode() + b"\0" in texts):
+            roles[name].add(Role.OTHER)
+    return roles
 
 
-def _number(number: int, top_bit: int = 0) -> bytes:
-    higher = _number(number >> 7, 0x80) if number >> 7 else b""
-    return higher + bytes([number & 0x7F | top_bit])
+def _number_private_names(module: Mpy, roles: dict[str, set[Role]]) -> list[str]:
+    names = [name for name in module.roles() if _PRIVATE.fullmatch(name)]
+    names = [name for name in names if roles[name] == {Role.VARIABLE}]
+    for number, name in enumerate(names):
+        module.names[module.names.index(name)] = f"_{number}"
+    return names
+
+
+def _free_strings(module: Mpy, roles: dict[str, set[Role]]) -> None:
+    for name in module.roles():
+        if roles[name] == {Role.STRING}:
+            module.make_constant(name)
+
+
+def _pageable_names(modules: dict[str, Mpy]) -> set[str]:
+    pageable = filter(_is_pageable, modules.values())
+    return {name for module in pageable for name in module.names if isinstance(name, str)}
+
+
+def _is_pageable(module: Mpy) -> bool:
+    return Role.VARIABLE in module.roles().get("PAGEABLE", ())
