@@ -40,7 +40,7 @@ def _find(request: "Request", reference: "Json", name: str) -> "Argument | None"
     if not entry:
         raise core.failures.invalid_param(request, "ref")
     # MCP has no reference to a tool, so a tool's argument is found by its name alone.
-    for each in [entry] + catalogs["tools"].entries:
+    for each in map(catalogs["tools"].fetched, [entry] + catalogs["tools"].entries):
         for argument in () if isinstance(each.signature, dict) else each.signature:
             if argument.name == name:
                 return argument

@@ -50,7 +50,7 @@ def _as_implied_off(arguments: "Any", given: "Json") -> "Json | None":
 def switch_off(request: "Request", tool: "Tool", arguments: "Json") -> "Message | Json | Pending":
     server = request.server
     request.urgent, request.ends_with_client = True, False
-    for call in [each for each in server.calls if each.tool is tool and not each.urgent]:
+    for call in [each for each in server.calls if each.tool == tool and not each.urgent]:
         cancel(call, "A later call switched it off, so this one was stopped.")
     for mark in server.inlets:
         mark(request.peer, tool)

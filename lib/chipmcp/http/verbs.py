@@ -44,7 +44,7 @@ def _end_session(connection: "Connection", head: "Head", body: bytes) -> bytes:
 
 def _preflight(connection: "Connection", head: "Head", body: bytes) -> bytes:
     names = [b"Authorization, Content-Type, Last-Event-ID, MCP-Protocol-Version, MCP-Session-Id"]
-    for tool in connection.listener.server.tools.entries:
+    for tool in connection.listener.server.tools.by_name.values():
         names += [header for header, _ in tool.mirrored]
     headers = (
         b"Access-Control-Allow-Methods: GET, POST, DELETE\r\nAccess-Control-Max-Age: 600\r\n"

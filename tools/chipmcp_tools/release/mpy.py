@@ -1,4 +1,4 @@
-"""Reads and rewrites the names in a .mpy file (version 6), as MicroPython's persistentcode.c has it.
+"""Reads and rewrites the names in a .mpy file of version 6.
 
 The file holds a table of names, a table of constants, and then its functions, the module itself
 first. Bytecode mentions a name or a constant by its place in the table.
