@@ -9,7 +9,7 @@ from chipmcp_tools import toolchain
 from support.sim import serial_board
 
 MAIN = """
-import gc, sys
+import asyncio, gc, sys
 if sys.platform == "esp32":
     import dht, ds18x20, esp32, ntptime, onewire, socket
     from machine import I2C, PWM, RTC, WDT, Pin, Timer

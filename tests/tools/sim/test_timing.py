@@ -1,6 +1,5 @@
 """Timers, the watchdog, resets and the tick counter."""
 
-import time
 
 import pytest
 
@@ -164,5 +163,4 @@ def test_ticks_can_be_made_to_wrap(tmp_path):
         assert 2**30 - 5000 <= before < 2**30
         assert passed == after + 2**30 - before
         assert board.eval(f"time.ticks_add(before, {passed})") == after
-        assert board.eval("time.time()") == pytest.approx(time.time(), abs=600)
         assert board.error("time.ticks_add(0, 7 * 86_400_000)").startswith("OverflowError")

@@ -1,13 +1,13 @@
 """The hardware, which outlives each run of the device's program."""
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import Callable, Hashable
 from typing import Any
 
 from chipmcp_tools.project.chips import CHIPS
 from chipmcp_tools.sim.standins.chips import PERIPHERALS
+from chipmcp_tools.sim.standins.clock import Alarm, Clock
 from chipmcp_tools.sim.standins.i2c import Target
 from chipmcp_tools.sim.standins.memory import NetworkMemory
 from chipmcp_tools.sim.standins.pin import Wire
@@ -27,11 +27,12 @@ class Board:
         self._on_event = on_event
         self._latest: dict[Hashable, Event] = {}
 
+        self.clock = Clock(self)
         self.wires = {number: Wire(self, number) for number in self.chip.gpios}
         self.i2c: dict[int, Target] = {}
         self.wifi = Wifi(self, join_seconds)
         self.watchdog = Watchdog(self)
-        self.alarms: dict[Hashable, asyncio.TimerHandle] = {}
+        self.alarms: dict[Hashable, Alarm] = {}
         self.pwm_timers: set[int] = set()  # the frequency of each that is taken
         self.network_memory = NetworkMemory()
         self.unique_id = bytes(6)
@@ -46,7 +47,8 @@ class Board:
         self.on_reset: Callable[[str], None] = lambda cause: None
 
     def record(self, kind: str, **facts: Any) -> None:
-        self._on_event({"t": time.monotonic(), "kind": kind, **facts})
+        self._on_event({"t": self.clock.monotonic(), "kind": kind, **facts})
+        self.clock.notice(kind)
 
     def record_change(self, kind: str, **facts: Any) -> None:
         """Record the state of an output, unless it is as it was."""
@@ -73,6 +75,7 @@ class Board:
         """Stop the program where it stands, and clear what this kind of reset clears."""
         self.on_reset(cause)
         self.reset_cause = cause
+        self.clock.reset(cause)
         while self.alarms:
             self.alarms.popitem()[1].cancel()
         for wire in self.wires.values():

@@ -19,6 +19,8 @@ fail PIN [checksum]  a sensor stops answering, or garbles its answer, until: fix
 i2c add|remove ADDR  a chip on the I2C bus
 wifi down|up         the access point; also: wifi password TEXT|address IP|rssi DBM|delay SECONDS
 ntp down|up          the time server; also: ntp delay SECONDS
+clock TIME           set the date, such as 2027-03-28T00:59:50Z
+skip SPAN [STEP]     let 90m or 3d pass quickly, or go on to a TIME, in steps of 1m or STEP
 watchdog FACTOR      run the watchdog's clock that many times faster
 dns delay SECONDS    how long looking a name up blocks
 dht clone PIN        a DHT22 that sends two's complement below zero, until: dht genuine PIN
@@ -70,6 +72,8 @@ class Controls:
                 board.wifi.time_server = state == "up"
             case ["ntp", "delay", seconds]:
                 board.wifi.time_seconds = _number(seconds, 0)
+            case ["clock", time]:
+                board.clock.jump(time)
             case ["dns", "delay", seconds]:
                 board.wifi.lookup_seconds = _number(seconds, 0)
             case ["dht", "clone" | "genuine" as make, pin]:

@@ -1,6 +1,7 @@
 """What the user sees: the device's console, with a line for each change of the hardware."""
 
 import contextlib
+import datetime
 import json
 import os
 import re
@@ -84,6 +85,8 @@ def _describe(event: Event) -> str | None:
             return f"{state} as {address}" if address else state
         case {"kind": "boot", "cause": cause}:
             return BOOTS[cause]
+        case {"kind": "clock", "unix": unix}:
+            return f"{datetime.datetime.fromtimestamp(unix, datetime.UTC):%a %Y-%m-%d %H:%M:%S} UTC"
         case {"kind": "cut"}:
             return "the power fails in a flash write"
         case {"kind": "overflow", "dropped": dropped}:

@@ -12,9 +12,8 @@ from chipmcp_tools import bytecode, toolchain
 ONCHIP = Path(__file__).parent / "onchip"
 # Each module costs heap for its tables, so the files that always stay loaded become one.
 IN_ROM = (
-    ("link", "sockets", "memory", "neopixel", "boot"),
+    ("link", "sockets", "memory", "neopixel", "ticks", "boot"),
     ("littlefs",),
-    ("ticks",),
     ("repl",),
     ("start", "freeze"),
 )

@@ -21,13 +21,14 @@ from chipmcp_tools.sim.serial_port import CTRL_C, SerialPort
 from chipmcp_tools.sim.settings import Settings
 from chipmcp_tools.sim.standins import machine, memory, neopixel, network, sensors, system, timers
 from chipmcp_tools.sim.standins.base import Module
+from chipmcp_tools.sim.standins.clock import Ntptime
 
 MODULES = {
     "machine": machine.Machine,
     "neopixel": Module,  # the device adds the class
     "network": network.Network,
     "socket": routes.SocketModule,
-    "ntptime": network.Ntptime,
+    "ntptime": Ntptime,
     "dht": sensors.Dht,
     "onewire": sensors.OneWireModule,
     "ds18x20": sensors.Ds18x20,
@@ -63,6 +64,7 @@ class Run:
         self._probes: list[asyncio.Future] = []
         self._started = self._interruptible = False
         self._quiet = self._stopping = self._killed = False
+        self.clock = board.clock
         self.was_reset = False
         self.in_raw_repl = False
 
@@ -250,6 +252,7 @@ class Run:
         return routes.look_up(host, seconds, lambda: routes.resolve(host, port))
 
     def connect(self, host: str, port: int) -> object:
+        self.clock.linger()
         seconds = self._board.wifi.lookup_seconds
         return routes.look_up(host, seconds, lambda: routes.connect(host, port))
 

@@ -165,6 +165,8 @@ class Simulator:
                     self._display.say(controls.HELP)
                 elif line.lower() == "stats":
                     await self._stats()
+                elif (words := line.lower().split())[:1] == ["skip"] and len(words) in (2, 3):
+                    await self._board.clock.skip(*words[1:])
                 elif line:
                     self._controls.obey(line)
             except UserError as refusal:

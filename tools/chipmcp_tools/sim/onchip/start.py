@@ -7,6 +7,7 @@ Names never leave it, and a short str is a name, so C's names are spelt as bytes
 import gc
 import os
 import sys
+import time
 
 import ffi
 import micropython
@@ -62,6 +63,17 @@ def replace(link: "Any", module: "Any", **kwargs: "Any") -> None:
         setattr(proxy, name, kwargs[name])
 
 
+def replace_time(link: "Any", value: int) -> None:
+    """Give `time` the chip's clocks, with ticks that wrap in `value` ms."""
+    __import__("asyncio")  # first, since it has to keep the port's own ticks
+    link.offset = -time.ticks_ms() - value
+    link.clock = link.board.clock
+    link.call(link.clock, "listen", (link.start_leaping,))
+    names = "ticks_ms", "ticks_us", "ticks_diff", "ticks_add", "gmtime", "mktime"
+    functions = {name: getattr(link, name) for name in names}
+    frozen_module(time, time=link.seconds, localtime=link.gmtime, **functions)
+
+
 def main(rom: object) -> tuple:
     """Return what boots the board, its first arguments, and what must stay in the heap."""
     import link
@@ -76,8 +88,7 @@ def main(rom: object) -> tuple:
             setattr(kind, name, named_method(link.method, intern(name)))
         link.known[number] = copy(kind)
     modules, path, is_image, wrap_in_ms, uname, implementation = link.call(link.board, "start")
-    if wrap_in_ms:
-        __import__("ticks").start(wrap_in_ms)
+    replace_time(link, wrap_in_ms or 0)
     root = vfs.VfsLfs2(__import__("littlefs").Image(path)) if is_image else vfs.VfsPosix(path)
     vfs.umount("/.rom")
     vfs.umount("/")

@@ -61,7 +61,13 @@ def add_micropython(heap: int) -> None:
         kbd_intr=lambda character: None,
     )
     sys.modules.update(modules, micropython=micropython, framebuf=framebuf)  # pyright: ignore
+    ticks = joined("ticks")
+    ticks.clock = link.board.clock
     time.__dict__.update(
+        time=ticks.seconds,
+        gmtime=ticks.gmtime,
+        localtime=ticks.gmtime,
+        mktime=ticks.mktime,
         ticks_ms=lambda: time.monotonic_ns() // 1_000_000,
         ticks_us=lambda: time.monotonic_ns() // 1000,
         ticks_add=lambda ticks, delta: ticks + delta,

@@ -1,6 +1,6 @@
 """The `machine` module."""
 
-import datetime
+import calendar
 from typing import TYPE_CHECKING, Any
 
 from chipmcp_tools.sim.standins import adc, i2c, pin, pwm, timers
@@ -24,8 +24,11 @@ class RTC(StandIn):
         self._board.rtc_memory = bytes(buffer(data))
         return None
 
-    def datetime(self) -> tuple[int, ...]:
-        now = datetime.datetime.now(datetime.UTC)
+    def datetime(self, fields: Any = ABSENT, /) -> tuple[int, ...] | None:
+        if fields is not ABSENT:
+            self._board.clock.set_chip(calendar.timegm((*fields[:3], *fields[4:7])))
+            return None
+        now = self._board.clock.chip()
         return (*now.timetuple()[:3], now.weekday(), *now.timetuple()[3:6], now.microsecond)
 
 

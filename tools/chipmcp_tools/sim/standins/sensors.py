@@ -1,7 +1,6 @@
 """The `dht`, `onewire` and `ds18x20` modules, with the sensors' delays and failures."""
 
 import errno
-import time
 from typing import TYPE_CHECKING, Any
 
 from chipmcp_tools.sim.standins.base import Module, Slow, StandIn, buffer
@@ -113,7 +112,8 @@ class DS18X20(StandIn):
         self.ow.reset(True)
         self._finish_conversion()
         self._converting = self.ow._sensors()
-        self._ready_at = time.monotonic() + CONVERSION_SECONDS - 0.01  # sensors beat their limit
+        now = self._board.clock.monotonic()
+        self._ready_at = now + CONVERSION_SECONDS - 0.01  # sensors beat their limit
 
     def read_temp(self, rom: Any) -> float:
         self.ow.reset(True)
@@ -124,7 +124,7 @@ class DS18X20(StandIn):
         return self._converted.get(rom, POWER_UP_CELSIUS)
 
     def _finish_conversion(self) -> None:
-        if time.monotonic() >= self._ready_at:
+        if self._board.clock.monotonic() >= self._ready_at:
             self._converted |= self._converting
 
 

@@ -39,7 +39,7 @@ class Timer(StandIn):
             raise ValueError("Timer period is too short for this timer")
         if isinstance(callback, Callback):
             repeat = seconds if integer(mode) else None
-            self._arm(asyncio.get_running_loop().time() + seconds, repeat)
+            self._arm(self._board.clock.monotonic() + seconds, repeat)
 
     def deinit(self) -> None:
         if alarm := self._board.alarms.pop(self._identity, None):
@@ -47,14 +47,14 @@ class Timer(StandIn):
         self._board.withdraw(self)
 
     def _arm(self, when: float, repeat: float | None) -> None:
-        loop = asyncio.get_running_loop()
-        self._board.alarms[self._identity] = loop.call_at(when, self._ring, when, repeat)
+        alarm = self._board.clock.call_at(when, lambda: self._ring(when, repeat))
+        self._board.alarms[self._identity] = alarm
 
     def _ring(self, when: float, repeat: float | None) -> None:
         self.deinit()
         self._board.interrupt(self)
         if repeat:
-            self._arm(max(when + repeat, asyncio.get_running_loop().time() + 0.001), repeat)
+            self._arm(max(when + repeat, self._board.clock.monotonic() + 0.001), repeat)
 
 
 class Watchdog:
