@@ -10,4 +10,6 @@ def describe(part: Description) -> None:
     if pull != "none" and pin in part.chip.input_only:
         part.refuse("pull", f'must be "none": GPIO {pin} has no resistor inside, so add one')
     part.duration("debounce", "20ms", "1ms", "5s")
-    part.input("whether {id} is pressed, and its presses since boot")
+    part.states("released", "pressed")
+    part.field("presses", "its presses since boot")
+    part.input("whether {id} is pressed")

@@ -11,5 +11,6 @@ def describe(part: Description) -> None:
         part.argument("Int", colour, "", min=0, max=255, off=0)
     if count > 1:
         part.argument("Int", "pixel", "Omit for all", min=0, max=count - 1, default=None)
+    part.states("off", "on")
     reads = "whether {id} is lit, and the colour last set"
     part.output("Set the colour of {id}; 0, 0, 0 is off.", reads, harmless=True)

@@ -23,7 +23,7 @@ def check_parts(table: Any, pins: Pins, project: Path | None = None) -> list[dic
             raise UserError(f"device.toml: parts.{id} is given twice.")
         parts[id] = _describe(id, values, pins, project)
     _check_pwm(list(parts.values()), pins)
-    return [part.config(_rivals(part, list(parts.values()))) for part in parts.values()]
+    return [part.config(parts) for part in parts.values()]
 
 
 def _id(name: str, values: Any) -> str:
@@ -44,14 +44,6 @@ def _describe(id: str, values: dict[str, Any], pins: Pins, project: Path | None)
     types.describe(part, project)
     part.refuse_unread_keys()
     return part
-
-
-def _rivals(part: Description, parts: list[Description]) -> list[str]:
-    others = [other for other in parts if other is not part]
-    for group in part.groups:
-        if not any(group in other.groups for other in others):  # most likely misspelt
-            part.refuse("interlock", f"names the group {group!r}, which no other part is in")
-    return [other.id for other in others if set(other.groups) & set(part.groups)]
 
 
 def _check_pwm(parts: list[Description], pins: Pins) -> None:
