@@ -1,6 +1,5 @@
 """Timers, the watchdog, resets and the tick counter."""
 
-
 import pytest
 
 from support.sim import repl
