@@ -38,6 +38,7 @@ def _unused_features(config: Config, secrets: Secrets, app: bytes) -> tuple[str,
         "firmware/parts/": config["parts"],
         "chipmcp/stdio/": b"stdio" in app,
         "chipmcp/client/": b"client" in app,
+        "chipmcp/mqtt/": "mqtt_url" in secrets or b"mqtt" in app,
         "chipmcp/serial/": config["usb_serial"] or b"serial" in app,
         "chipmcp/websocket/": config["websocket"] or "dial_url" in secrets or b"websocket" in app,
     }
