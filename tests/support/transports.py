@@ -25,11 +25,12 @@ from mcp.shared.message import SessionMessage
 from chipmcp.transport.lines import Lines
 from chipmcp_tools import program
 from chipmcp_tools.serial_link import open_channel, serial_link
+from support.mqtt import Mosquitto, talking
 from support.sim import serial_board
 from support.wire import strict_json
 
 ANYWHERE = Path(__file__).parents[1] / "lib/transports/programs/anywhere.py"
-CHANNELS = ("stdio", "serial", "websocket", "dial", "lines", "memory")
+CHANNELS = ("stdio", "serial", "websocket", "dial", "mqtt", "lines", "memory")
 BIG_TEXT = "".join(f'line {number} é"\\\n' for number in range(5000))
 PATIENCE = 30
 ROOMY = 1 << 24
@@ -162,6 +163,10 @@ class Served(contextlib.ExitStack):
             self.folder = state
         elif way == "stdio":
             self.command = [*command_for(ANYWHERE, runtime, self.folder), "0", "stdio"]
+        elif way == "mqtt":
+            self.broker = self.enter_context(Mosquitto(["anywhere"]))
+            options = {"url": self.broker.board_url("anywhere")}
+            self.folder = self.enter_context(anywhere(way, runtime, mqtt=options)).folder
         elif way != "dial":
             running = self.enter_context(anywhere(way, runtime))
             self.port, self.folder = running.port, running.folder
@@ -171,7 +176,8 @@ class Served(contextlib.ExitStack):
         (folder / "big.txt").write_text(BIG_TEXT, encoding="utf-8")
 
     @contextlib.asynccontextmanager
-    async def channel(self):
+    async def channel(self, begin=True):
+        """Over MQTT, a handshake must come first. With `begin`, one has."""
         if self.way == "serial":
             async with open_channel(self.sim.serial) as caller:
                 yield caller
@@ -185,6 +191,9 @@ class Served(contextlib.ExitStack):
                 ) as board:
                     self.furnish(board.folder)
                     yield Frames(await asyncio.wait_for(arrivals.get(), PATIENCE))
+        elif self.way == "mqtt":
+            async with talking(self.broker, begin=begin) as client:
+                yield client
         elif self.way == "stdio":
             process = await asyncio.create_subprocess_exec(
                 *self.command,
@@ -205,7 +214,7 @@ class Served(contextlib.ExitStack):
 
     @contextlib.asynccontextmanager
     async def _streams(self):
-        async with self.channel() as channel, sdk_streams(channel) as streams:
+        async with self.channel(begin=False) as channel, sdk_streams(channel) as streams:
             yield streams
 
     def client(self, mode, **options):

@@ -23,6 +23,15 @@ def node_folder() -> Path:
     return _installed("nodejs", "22")
 
 
+def mosquitto() -> Path:
+    """The MQTT broker, for the tests and the benchmark."""
+    return _installed("mosquitto", "2.0").with_name("sbin") / "mosquitto"
+
+
+def mosquitto_passwd() -> Path:
+    return _installed("mosquitto", "2.0") / "mosquitto_passwd"
+
+
 def _installed(package: str, version: str) -> Path:
     prefix = CACHE / f"{package}-{version}"
     finished = prefix / ".finished"

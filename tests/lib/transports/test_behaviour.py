@@ -16,6 +16,7 @@ ERAS = {"auto": "2026-07-28", "legacy": "2025-11-25"}
 CASES = [(way, "micropython", mode) for way in ("http", *CHANNELS) for mode in ERAS]
 CASES += [("sse", "micropython", "legacy"), ("stdio", "cpython", "auto")]
 CASES += [("websocket", "cpython", "legacy"), ("dial", "cpython", "auto")]
+CASES += [("mqtt", "cpython", "auto")]
 
 
 @pytest.fixture(params=CASES, ids="-".join)

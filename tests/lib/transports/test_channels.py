@@ -38,7 +38,7 @@ async def test_a_burst_is_answered_in_full(served, way):
     assert sums == {number: number + 21 for number in range(100)}
 
 
-@pytest.mark.parametrize("way", ["stdio", "serial", "lines", "memory"])
+@pytest.mark.parametrize("way", ["stdio", "serial", "mqtt", "lines", "memory"])
 async def test_a_message_past_the_limit_is_refused_by_its_id(served, way):
     async with served(way).channel() as channel:
         await channel.send(call("say.back", "mine", text="x" * 17000))
@@ -48,7 +48,7 @@ async def test_a_message_past_the_limit_is_refused_by_its_id(served, way):
         assert await answer_to(channel, call("say.back", text="next")) == "next"
 
 
-@pytest.mark.parametrize("way", ["stdio", "serial", "websocket", "memory"])
+@pytest.mark.parametrize("way", ["stdio", "serial", "websocket", "mqtt", "memory"])
 async def test_a_file_that_cannot_be_sent_becomes_an_error(served, way):
     (served(way).folder / "folder").mkdir()
     async with served(way).channel() as channel:
@@ -58,7 +58,7 @@ async def test_a_file_that_cannot_be_sent_becomes_an_error(served, way):
         assert await answer_to(channel, call("say.back", text="next")) == "next"
 
 
-@pytest.mark.parametrize("way", ["serial", "websocket", "lines", "memory"])
+@pytest.mark.parametrize("way", ["serial", "websocket", "mqtt", "lines", "memory"])
 async def test_a_client_that_leaves_has_its_calls_cancelled_and_leaves_nothing(served, way):
     async def visit():
         tag = uuid.uuid4().hex

@@ -140,6 +140,10 @@ async def main(port, way, options):
         if "ca" in options["dial"] or options["dial"]["url"].startswith("ws:"):
             await asyncio.start_server(hang_up, "127.0.0.1", port)  # the sign that it has started
         await dial(server, **options["dial"])
+    elif way == "mqtt":
+        from chipmcp import http, mqtt
+
+        await asyncio.gather(mqtt.serve(server, **options["mqtt"]), http.serve(server, port))
     else:
         from chipmcp.http import serve
 
