@@ -124,7 +124,19 @@ def _transports(server: Server, config: "Json", secrets: "Json") -> "list[Pendin
         authority = config.get("dial_ca")
         ca = authority and archive.folder + authority
         transports.append(dial(server, secrets["dial_url"], ca=ca))
+    if "mqtt_url" in secrets:
+        transports.append(_mqtt(server, config, secrets["mqtt_url"]))
     return transports
+
+
+def _mqtt(server: Server, config: "Json", url: str) -> "Pending":
+    from machine import unique_id
+
+    from chipmcp.mqtt import serve
+
+    options, authority = config["mqtt"], config["mqtt_ca"]
+    options["meta"]["chip"] = unique_id().hex()
+    return serve(server, url, ca=authority and archive.folder + authority, **options)
 
 
 def _http(server: Server, config: "Json", secrets: "Json") -> "Pending":

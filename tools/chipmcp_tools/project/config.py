@@ -23,7 +23,7 @@ SWITCHES = {
     "watchdog": True,
 }
 KEYS = (
-    *("name", "chip", "variant", "port", "path", "origins", "hosts", "dial_ca"),
+    *("name", "chip", "variant", "port", "path", "origins", "hosts", "dial_ca", "mqtt_ca", "tags"),
     *SWITCHES,
     *("pins", "limits", "tls", "parts"),
 )
@@ -54,7 +54,8 @@ def load_config(folder: Path, chip: str | None = None, variant: str | None = Non
         "hosts": _hosts(device),
         "limits": _limits(device),
         "tls": tls,
-        "dial_ca": _dial_ca(device, folder),
+        "tags": _tags(device),
+        **{key: _authority(device, key, folder) for key in ("dial_ca", "mqtt_ca")},
         **{key: device.flag(key, default) for key, default in SWITCHES.items()},
         **_wiring(device, _as_variant(_possible_chips(device, chip), device, variant), folder),
     }
@@ -104,6 +105,13 @@ def _hosts(device: Table) -> list[str]:
     return hosts
 
 
+def _tags(device: Table) -> list[str]:
+    tags = list(dict.fromkeys(tag.strip().lower() for tag in device.texts("tags")))
+    if len(tags) > 8 or not all(re.fullmatch(r"\w[\w -]{0,23}", tag) for tag in tags):
+        device.refuse("tags", "must hold up to 8 tags of up to 24 letters, digits, spaces, _ and -")
+    return tags
+
+
 def _limits(device: Table) -> dict[str, int]:
     limits = device.table("limits", [name for name in vars(Limits) if name[0] != "_"])
     values = {name: limits.integer(name, low=1) for name in limits.values}
@@ -127,14 +135,14 @@ def _tls(device: Table, folder: Path) -> dict[str, str] | None:
     return files
 
 
-def _dial_ca(device: Table, folder: Path) -> str | None:
-    if "dial_ca" not in device:
+def _authority(device: Table, key: str, folder: Path) -> str | None:
+    if key not in device:
         return None
-    name = _file(device, "dial_ca", folder)
+    name = _file(device, key, folder)
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(folder / name)
     except ssl.SSLError:
-        device.refuse("dial_ca", "must be a PEM certificate")
+        device.refuse(key, "must be a PEM certificate")
     return name
 
 

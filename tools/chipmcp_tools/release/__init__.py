@@ -10,7 +10,7 @@ from chipmcp_tools import bytecode, sources
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
-from chipmcp_tools.release import archive, parts
+from chipmcp_tools.release import archive, mqtt, parts
 from chipmcp_tools.release.code import compile_release
 from chipmcp_tools.release.joining import TABLE
 
@@ -50,9 +50,12 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     if tls := config["tls"]:
         config["tls"] = {"cert": "tls.crt", "key": "tls.key"}
         files |= {name: pem(project / tls[key]) for key, name in config["tls"].items()}
-    if authority := config["dial_ca"]:
-        config["dial_ca"] = "dial_ca.crt"
-        files["dial_ca.crt"] = pem(project / authority)
+    for key in "dial_ca", "mqtt_ca":
+        if authority := config[key]:
+            config[key] = f"{key}.crt"
+            files[config[key]] = pem(project / authority)
+    if "mqtt_url" in secrets:
+        config["mqtt"] = mqtt.options(config, secrets)
     config["parts"], part_files = parts.pack(config["parts"])
     files |= part_files
     return files | {"config.json": json_file(config), "secrets.json": json_file(secrets)}

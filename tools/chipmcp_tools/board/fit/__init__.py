@@ -48,6 +48,8 @@ def require(files: Files, project: Path, chip: Chip) -> str:
     config, secrets = json.loads(files["config.json"]), json.loads(files[SECRETS])
     dials_securely = secrets.get("dial_url", "").startswith("wss:")
     tls = "[tls]" if config["tls"] else "a wss:// dial_url" if dials_securely else ""
+    if secrets.get("mqtt_url", "").startswith("mqtts:"):
+        tls = tls or "an mqtts:// mqtt_url"
     body = config["limits"].get("body", CHIP_BODY)
     for_body = BODY_COPIES * max(body - CHIP_BODY, 0)
     need, heap = _need(files, project, chip), HEAPS[chip.id]
