@@ -1,32 +1,53 @@
-"""The board's place on the network: Wi-Fi and the clock."""
+"""The board's place on the network: Wi-Fi, the set-up page, being found, and the clock."""
 
-import asyncio
-
-from chipmcp.base import memory
-from firmware import say, system
+from chipmcp.base.memory import pager
+from firmware import network, say, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from network import WLAN
+    from socket import socket
 
-    from chipmcp.hints import Pending
+    from . import (
+        hmac,
+        identity,
+        joining,
+        portal,
+        portal_dns,
+        portal_form,
+        portal_http,
+        portal_page,
+        wifi,
+    )
+
+__getattr__ = pager(__name__)
 
 clock_due = 0  # the uptime at which to ask NTP
+is_joining = False
+finder: "socket | None" = None  # where `chipmcp boards find` asks
 
 
-async def watch(wlan: "WLAN", ssid: str, password: str) -> None:
-    """Stay connected. The code that connects is paged in only when something is amiss."""
+def check() -> None:
+    """Called each second. It pages code in only when there is something to do."""
+    wlan = system.wlan
+    if is_joining or not wlan:
+        return
+    try:
+        is_well = wlan.isconnected() and wlan.ifconfig()[0] == system.address
+        if not is_well or system.uptime >= clock_due:
+            network.wifi.start()
+        elif finder:
+            try:
+                query, sender = finder.recvfrom(9)
+            except OSError:
+                return  # nobody has asked
+            network.identity.tell(finder, query, sender)
+    except Exception as error:
+        say("Wi-Fi: %r" % error)
+
+
+async def watch(*settings: object) -> None:
+    import asyncio
+
     while True:
-        try:
-            is_well = wlan.isconnected() and wlan.ifconfig()[0] == system.address
-            if not is_well or system.uptime >= clock_due:
-                await _connect(wlan, ssid, password)
-        except Exception as error:
-            say("Wi-Fi: %r" % error)
+        check()
         await asyncio.sleep(1)
-
-
-def _connect(wlan: "WLAN", ssid: str, password: str) -> "Pending":
-    """Apart from `watch`, whose lasting frame would keep the module in a spent stack slot."""
-    path = __name__ + ".wifi"
-    return memory.holding(path, memory.load(path).connect(wlan, ssid, password))

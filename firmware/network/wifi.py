@@ -1,31 +1,64 @@
-"""Joins the network, tells the user the address, and sets the clock. None of it blocks."""
+"""Gets the board on the network, tells the user its address, and sets the clock."""
 
 import _thread
 import asyncio
+import socket
 
-import network
 import ntptime
 
-import firmware.network
-from firmware import builtin, say, system
+import firmware
+from chipmcp.base import memory
+from firmware import builtin, network, say, system
 
 PAGEABLE = True
 
 
-async def connect(wlan: network.WLAN, ssid: str, password: str) -> None:
+def start() -> None:
+    system.tasks.append(asyncio.create_task(memory.holding(__name__, _run())))
+    network.is_joining = True
+
+
+async def _run() -> None:
     """Return once the board is on the network, however long that takes."""
-    if not wlan.isconnected():
-        if system.address:
-            say("Wi-Fi: connection lost")
+    try:
+        wlan = system.wlan
+        assert wlan
+        if not wlan.isconnected():
+            if system.address:
+                say("Wi-Fi: connection lost")
             set_address(None)
-        await _join(wlan, ssid, password)
-    set_address(wlan.ifconfig()[0])
-    if system.uptime >= firmware.network.clock_due:
-        firmware.network.clock_due = system.uptime + 300
-        _thread.start_new_thread(_set_clock, ())
+            await network.joining.start(wlan)
+        set_address(wlan.ifconfig()[0])
+        if system.uptime >= network.clock_due:
+            # Timed routines wait for the clock, and a router may come up before its way out does.
+            network.clock_due = system.uptime + (30 if system.uptime < 600 else 300)
+            _thread.start_new_thread(_set_clock, ())
+        if not network.finder:
+            network.finder = listen("0.0.0.0", 24476)
+    except Exception as error:
+        say("Wi-Fi: %r" % error)
+    finally:
+        network.is_joining = False
+        system.tasks.remove(asyncio.current_task())
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """A UDP socket that never blocks."""
+    listener = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    try:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+        listener.setblocking(False)
+    except OSError:
+        listener.close()
+        raise
+    return listener
 
 
 def set_address(address: "str | None") -> None:
+    if network.finder and not address:  # the set-up page needs the socket, and must be alone
+        network.finder.close()
+        network.finder = None
     if address != system.address:
         system.address = address
         if builtin.hardware:
@@ -33,41 +66,10 @@ def set_address(address: "str | None") -> None:
         firmware.status.announce()
 
 
-async def _join(wlan: network.WLAN, ssid: str, password: str) -> None:
-    patience = 5  # seconds from one attempt to the next
-    said = None
-    while not wlan.isconnected():
-        wlan.disconnect()  # connect() raises while an earlier attempt is under way
-        wlan.connect(ssid, password)
-        for tenths in range(600):
-            await asyncio.sleep(0.1)
-            if wlan.isconnected():
-                return
-            status = wlan.status()
-            pending = status in (network.STAT_CONNECTING, network.STAT_IDLE, network.STAT_GOT_IP)
-            if not pending and status != said:
-                said = status
-                say('Wi-Fi: %s for "%s"; still trying' % (explain(status), ssid))
-            if tenths >= 10 * (max(patience, 20) if pending else patience):
-                break
-        patience = min(2 * patience, 60)
-
-
-def explain(status: int) -> str:
-    # WPA2 never says "wrong password": its handshake times out, as ESP-IDF reason 15 or 204.
-    if status in (network.STAT_WRONG_PASSWORD, 15, 204):
-        return "wrong password"
-    if status == network.STAT_NO_AP_FOUND:
-        return "no 2.4 GHz access point found"
-    if status in (210, 211):  # it is there, but is open, or wants a password or another kind
-        return "no access point with matching security found"
-    return "failure %d" % status
-
-
 def _set_clock() -> None:
     """Runs in a thread, because a DNS look-up can block for many seconds."""
     try:
         ntptime.settime()
-        firmware.network.clock_due = system.uptime + 86400
+        network.clock_due = system.uptime + 86400
     except Exception:
-        pass  # a network without a way out is normal, and nothing depends on the clock
+        pass  # a network without a way out is normal

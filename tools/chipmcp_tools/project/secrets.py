@@ -6,7 +6,7 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from secrets import token_hex
+from secrets import choice, token_hex
 from typing import Any
 
 from chipmcp_tools.errors import UserError
@@ -17,13 +17,15 @@ Secrets = dict[str, Any]
 
 FILE = "secrets.toml"
 _TOKEN = (r"[A-Za-z0-9._~+/=-]{1,128}", "up to 128 letters, digits and ._~+/=-")
+_NETWORKS = ("", "_2", "_3", "_4", "_5")  # how the keys of each end
 _HOST = r"[A-Za-z0-9.-]+(:\d{1,5})?"
 _LOGIN = r"((?![/?#@])[!-~])+@"
 _REST = r"([/?][!-~]*)?"
 # Each pattern is matched against UTF-8 bytes, which is what Wi-Fi's lengths count.
 _RULES = {
-    "wifi_ssid": (r"[^\0]{1,32}", "1 to 32 bytes long"),
-    "wifi_password": (r"[^\0]{1,64}", "at most 64 bytes long"),
+    **{f"wifi_ssid{n}": (r"[^\0]{1,32}", "1 to 32 bytes long") for n in _NETWORKS},
+    **{f"wifi_password{n}": (r"[^\0]{1,64}", "at most 64 bytes long") for n in _NETWORKS},
+    "setup_password": (r"[ -~]{8,63}", "8 to 63 ASCII characters, as WPA2 requires"),
     "token": _TOKEN,
     "read_token": _TOKEN,
     "deploy_key": (r"[A-Za-z0-9._~+/=-]{32,128}", "32 to 128 letters, digits and ._~+/=-"),
@@ -43,6 +45,13 @@ format = {FORMAT}
 # A 2.4 GHz network. An open one has no password.
 wifi_ssid = ""
 wifi_password = ""
+
+# Optional: more networks, up to _5. The board tries them in turn.
+wifi_ssid_2 = ""
+wifi_password_2 = ""
+
+# The password of the access point that the board opens when it can join no network.
+setup_password = ""
 
 # What clients must send. `chipmcp token --rotate` replaces it.
 token = ""
@@ -71,6 +80,10 @@ def load_secrets(folder: Path) -> Secrets:
         raise UserError(f"{FILE}: read_token must differ from token.")
     if secrets.get("deploy_key", "") in (secrets.get("token"), secrets.get("read_token")):
         raise UserError(f"{FILE}: deploy_key must differ from the tokens, which clients hold.")
+    for n in _NETWORKS[1:]:
+        for key, needed in (f"wifi_password{n}", f"wifi_ssid{n}"), (f"wifi_ssid{n}", "wifi_ssid"):
+            if key in secrets and needed not in secrets:
+                raise UserError(f"{FILE}: {key} is set, so {needed} must be too.")
     return {"format": FORMAT} | secrets
 
 
@@ -109,6 +122,12 @@ def checked(key: str, value: str, origin: str) -> str:
 def new_token() -> str:
     """128 random bits. Hex is safe in a URL, and never starts like a command's option."""
     return token_hex(16)
+
+
+def new_setup_password() -> str:
+    """79 random bits, to be typed on a phone: no capitals, and no look-alikes."""
+    letters = "abcdefghjkmnpqrstuvwxyz23456789"
+    return "-".join("".join(choice(letters) for _ in range(4)) for _ in range(4))
 
 
 def save_secrets(folder: Path, changes: Secrets) -> None:

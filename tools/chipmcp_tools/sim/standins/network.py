@@ -1,31 +1,34 @@
-"""The `network` and `ntptime` modules. Neither sends a packet."""
+"""The `network` module. It sends no packet."""
 
-import errno
-import time
 from typing import TYPE_CHECKING, Any
 
-from chipmcp_tools.sim.standins import wifi
+from chipmcp_tools.sim.standins import access_point, wifi
 from chipmcp_tools.sim.standins.base import ABSENT, Module, Slow, StandIn, integer, text
 
 if TYPE_CHECKING:
     from chipmcp_tools.sim.board import Board
 
 NAME_NOT_FOUND = -202
+SCAN_SECONDS = 0.1
 
 
 class WLAN(StandIn):
-    IF_STA = 0
+    IF_STA, IF_AP = 0, 1
+    SEC_OPEN, SEC_WPA2 = access_point.OPEN, access_point.WPA2
     PM_NONE, PM_PERFORMANCE, PM_POWERSAVE = range(3)
 
     def __init__(self, board: "Board", interface: Any = 0, /) -> None:
-        if integer(interface) == 1:
-            raise NotImplementedError("the simulator has no access point mode")
-        if interface:
+        if integer(interface) not in (self.IF_STA, self.IF_AP):
             raise ValueError("invalid WLAN interface identifier")
-        super().__init__(board, 0)
+        super().__init__(board, interface)
         self._wifi = board.wifi
+        self._access_point = board.wifi.access_point if interface else None
 
     def active(self, on: Any = ABSENT, /) -> bool:
+        if self._access_point:
+            if on is not ABSENT:
+                self._access_point.switch(bool(on))
+            return self._access_point.active
         if on is not ABSENT:
             self._wifi.active = bool(on)
             if not on:
@@ -49,8 +52,13 @@ class WLAN(StandIn):
         self._require_started()
         self._wifi.disconnect()
 
+    def scan(self) -> Slow:
+        if not self._wifi.active:
+            raise OSError("STA must be active")
+        return Slow(SCAN_SECONDS, self._wifi.scan())
+
     def isconnected(self) -> bool:
-        return self._wifi.connected
+        return self._wifi.connected and not self._access_point
 
     def status(self, parameter: Any = ABSENT, /) -> int:
         if parameter is ABSENT:
@@ -62,6 +70,8 @@ class WLAN(StandIn):
         return self._wifi.rssi
 
     def ifconfig(self) -> tuple[str, ...]:
+        if self._access_point:
+            return access_point.ADDRESS, "255.255.255.0", access_point.ADDRESS, "0.0.0.0"
         if not self._wifi.connected:
             return ("0.0.0.0",) * 4
         return self._wifi.address, "255.255.255.0", "127.0.0.1", "127.0.0.1"
@@ -74,6 +84,10 @@ class WLAN(StandIn):
     def config(self, name: Any = ABSENT, /, **settings: Any) -> Any:
         if (name is ABSENT) == (not settings):
             raise TypeError("either pos or kw args are allowed")
+        if self._access_point:
+            if not settings:
+                return self._access_point.settings[name]
+            return self._access_point.configure(settings)
         for key, value in settings.items():
             self._configure(key, value)
         if settings:
@@ -125,23 +139,3 @@ class Network(Module):
             raise ValueError
         self._board.wifi.hostname = text(name).decode()
         return None
-
-
-class Ntptime(Module):
-    host, timeout = "pool.ntp.org", 1
-
-    def time(self) -> Slow:
-        radio = self._board.wifi
-        if not radio.connected:
-            return Slow(0, OSError(NAME_NOT_FOUND))
-        if not radio.time_server:
-            return Slow(self.timeout, OSError(errno.ETIMEDOUT))
-        return Slow(radio.time_seconds, int(time.time()))
-
-    def settime(self) -> Slow:
-        """The device shares the computer's clock, so this only records that it asked."""
-        answer = self.time()
-        if isinstance(answer.outcome, OSError):
-            return answer
-        self._board.record("ntp")
-        return Slow(answer.seconds)

@@ -1,10 +1,18 @@
-"""The chip's radio and the access point that it joins."""
+"""The chip's radio and the networks that it may join.
 
-import asyncio
+The usual network answers to any name, so that any project can join it. Others can be added by name.
+"""
+
+import ipaddress
+import shlex
 from typing import TYPE_CHECKING
+
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.sim.standins import access_point
 
 if TYPE_CHECKING:
     from chipmcp_tools.sim.board import Board
+    from chipmcp_tools.sim.standins.clock import Alarm
 
 IDLE, CONNECTING, GOT_IP = 1000, 1001, 1010
 BEACON_TIMEOUT, NO_AP_FOUND, WRONG_PASSWORD = 200, 201, 202
@@ -21,8 +29,10 @@ STATES = {
 class Wifi:
     def __init__(self, board: "Board", join_seconds: float) -> None:
         self._board = board
-        self._attempt: asyncio.TimerHandle | None = None
-        # The access point
+        self._attempt: Alarm | None = None
+        self.access_point = access_point.AccessPoint(board)
+        self.others: dict[bytes, bytes] = {}  # each one's password, by name
+        # The usual network
         self.in_range = True
         self.password: bytes | None = None  # None lets any password in
         self.address = "127.0.0.1"
@@ -34,7 +44,9 @@ class Wifi:
         self.reset()
 
     def reset(self) -> None:
+        self.access_point.reset()
         self.status = IDLE
+        self._failure: int | None = None
         self.active = False
         self.hostname = "mpy-" + self._board.chip.id
         self.ssid = self.key = b""
@@ -64,8 +76,34 @@ class Wifi:
         self._become(IDLE)
 
     def drop(self) -> None:
-        if self.connected:
+        """The usual network lets the chip go."""
+        if self.connected and self.ssid not in self.others:
             self._fail(BEACON_TIMEOUT)
+
+    def change_others(self, line: str) -> None:
+        """Obey `wifi add NAME [PASSWORD]` or `wifi remove NAME`."""
+        try:
+            _, verb, name, *password = map(str.encode, shlex.split(line))
+        except ValueError:
+            raise UserError("give the network's name, in quotes if it has a space.") from None
+        self.others.pop(name, None)
+        if self.connected and self.ssid == name:
+            self._fail(BEACON_TIMEOUT)
+        if verb.lower() == b"add":
+            self.others[name] = b" ".join(password)
+
+    def scan(self) -> list[tuple]:
+        """Each network's name, address, channel, signal, security, and whether it is hidden."""
+        found = {b"simulator": self.password} if self.in_range else {}
+        return [
+            (name, bytes(6), 1, self.rssi - place, access_point.WPA2 * (password != b""), False)
+            for place, (name, password) in enumerate((found | self.others).items())
+            if not self._attempt  # a chip finds nothing while it connects
+        ]
+
+    def host(self) -> str:
+        """Where on the computer the chip's servers listen."""
+        return self.address if ipaddress.ip_address(self.address).is_loopback else "127.0.0.1"
 
     def announce(self) -> None:
         self._board.record_change(
@@ -79,23 +117,27 @@ class Wifi:
 
     @property
     def reported_status(self) -> int:
-        """A lost beacon hides behind "connecting" while the chip retries."""
+        """A lost beacon hides behind "connecting". Other failures stand until the next outcome."""
+        if self._failure in (NO_AP_FOUND, WRONG_PASSWORD):
+            return self._failure
         return CONNECTING if self.status == BEACON_TIMEOUT and self._attempt else self.status
 
     def _try_later(self, least: float = 0.0) -> None:
-        loop = asyncio.get_running_loop()
-        self._attempt = loop.call_later(max(self.join_seconds, least), self._try)
+        clock = self._board.clock
+        self._attempt = clock.call_at(clock.monotonic() + max(self.join_seconds, least), self._try)
 
     def _try(self) -> None:
         self._attempt = None
-        if not self.in_range:
+        if not (self.in_range or self.ssid in self.others):
             self._fail(NO_AP_FOUND)
-        elif self.password not in (None, self.key):
+        elif self.others.get(self.ssid, self.password) not in (None, self.key):
             self._fail(WRONG_PASSWORD)
         else:
+            self._failure = None
             self._become(GOT_IP)
 
     def _fail(self, reason: int) -> None:
+        self._failure = reason
         self._become(reason)
         if self._retries:
             self._retries -= 1
