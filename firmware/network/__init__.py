@@ -33,7 +33,8 @@ def check() -> None:
         return
     try:
         is_well = wlan.isconnected() and wlan.ifconfig()[0] == system.address
-        if not is_well or system.uptime >= clock_due:
+        wants_finder = not finder and system.uptime % 60 == 0
+        if not is_well or wants_finder or system.uptime >= clock_due:
             network.wifi.start()
         elif finder:
             try:

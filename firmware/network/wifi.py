@@ -26,15 +26,17 @@ async def _run() -> None:
         if not wlan.isconnected():
             if system.address:
                 say("Wi-Fi: connection lost")
-            set_address(None)
+            _set_address(None)
             await network.joining.start(wlan)
-        set_address(wlan.ifconfig()[0])
+        try:
+            network.finder = network.finder or listen("0.0.0.0", 24476)
+        except OSError:
+            pass  # out of sockets, so `check` comes back for it
+        _set_address(wlan.ifconfig()[0])
         if system.uptime >= network.clock_due:
             # Timed routines wait for the clock, and a router may come up before its way out does.
             network.clock_due = system.uptime + (30 if system.uptime < 600 else 300)
             _thread.start_new_thread(_set_clock, ())
-        if not network.finder:
-            network.finder = listen("0.0.0.0", 24476)
     except Exception as error:
         say("Wi-Fi: %r" % error)
     finally:
@@ -55,7 +57,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def set_address(address: "str | None") -> None:
+def _set_address(address: "str | None") -> None:
     if network.finder and not address:  # the set-up page needs the socket, and must be alone
         network.finder.close()
         network.finder = None
