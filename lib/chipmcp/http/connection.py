@@ -152,6 +152,10 @@ class Connection:
 
     async def send_block(self, block: bytes, opening: bytes = b"", last: bool = False) -> None:
         """Send part of a body of unknown length. `opening` is the response's head, if it is due."""
+        for _ in range(25):  # not for ever, since the cause may be a client that has stalled
+            if not memory.is_congested():
+                break
+            await asyncio.sleep(0.01)
         size = mark = b""
         if block and self.head.chunks:
             size, mark = b"%x\r\n" % len(block), b"\r\n"
