@@ -40,7 +40,7 @@ def part(type, rest="", pin=32):
         ('[parts."my pump"]', "needs another name"),
         ("[parts.temperature]", "the chip has that sensor"),
         (PUMP + '[parts.PUMP]\ntype = "switch"\npin = 27', "parts.pump is given twice"),
-        ("[parts.x]\npin = 4", "parts.x.type is missing. Choose from: analog"),
+        ("[parts.x]\npin = 4", "parts.x.type is missing. Choose from: aht20, analog"),
         (part("swich"), "Did you mean switch?"),
         (part("dht22"), "Did you mean dht?"),
         (part("_guards"), "is unknown"),

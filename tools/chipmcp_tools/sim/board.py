@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from chipmcp_tools.project.chips import CHIPS
+from chipmcp_tools.sim.devices.base import Chip, Device
 from chipmcp_tools.sim.standins.chips import PERIPHERALS
 from chipmcp_tools.sim.standins.clock import Alarm, Clock
 from chipmcp_tools.sim.standins.i2c import Target
@@ -29,7 +30,8 @@ class Board:
 
         self.clock = Clock(self)
         self.wires = {number: Wire(self, number) for number in self.chip.gpios}
-        self.i2c: dict[int, Target] = {}
+        self.devices: dict[str, Device] = {}  # by the id of their part
+        self.i2c: dict[int, Target] = {}  # the chips that are no part's, such as the screen
         self.wifi = Wifi(self, join_seconds)
         self.watchdog = Watchdog(self)
         self.alarms: dict[Hashable, Alarm] = {}
@@ -56,6 +58,12 @@ class Board:
         if self._latest.get(key) != facts:
             self._latest[key] = facts
             self.record(kind, **facts)
+
+    def i2c_targets(self) -> list[tuple[int, Target]]:
+        """The chips that are plugged in, each with its address."""
+        chips = (device for device in self.devices.values() if isinstance(device, Chip))
+        plugged = [(chip.settings["address"], chip) for chip in chips if chip.fault != "absent"]
+        return [*self.i2c.items(), *plugged]
 
     def interrupt(self, source: Any) -> None:
         if len(self.interrupts) < SCHEDULER_DEPTH:  # like the chip, lose the rest
@@ -93,4 +101,6 @@ class Board:
             for target in self.i2c.values():
                 if isinstance(target, Ssd1306):
                     target.power_up()
+            for device in self.devices.values():
+                device.power_up()
         self._latest.clear()

@@ -6,6 +6,8 @@ import math
 
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.sim.board import Board
+from chipmcp_tools.sim.devices.base import Chip, Device
+from chipmcp_tools.sim.devices.pulses import Knob, Meter
 from chipmcp_tools.sim.flash import Folder, Image
 from chipmcp_tools.sim.standins.i2c import Registers
 from chipmcp_tools.sim.standins.pin import Wire
@@ -14,8 +16,12 @@ HELP = """\
 press PIN [MS]       press a button; bounce does the same with chattering contacts
 hold PIN             keep it pressed until: release PIN
 set PIN VALUE...     0 or 1; volts on an ADC; degC and humidity on a DHT; degC for each DS18B20
+set PART VALUE...    what a sensor measures, in the order of its reading; Hz for a counter
+pulse PART COUNT     pulses for a counter
+turn PART STEPS      turns an encoder, backwards if below 0
+echo PIN US          the length of the pulses that time_pulse_us finds there
 set chip DEGC        the chip's own temperature
-fail PIN [checksum]  a sensor stops answering, or garbles its answer, until: fix PIN
+fail PIN [checksum]  a sensor is unplugged, or garbles its answer, until: fix PIN
 i2c add|remove ADDR  a chip on the I2C bus
 wifi down|up         the access point; also: wifi password TEXT|address IP|rssi DBM|delay SECONDS
 ntp down|up          the time server; also: ntp delay SECONDS
@@ -30,7 +36,8 @@ reset                press the reset button
 brownout             the supply sags
 cut [N]              cut the power now, or in the Nth flash write from now; it comes back at once
 stats                live heap and open sockets
-PIN is a number, or a name from device.toml."""
+PIN is a number, or a name from device.toml. PART is such a name."""
+DEVICE_VERBS = ("set", "fail", "fix", "pulse", "turn")
 PRESS_MS = 150
 CHATTER_SECONDS = (0.001, 0.002, 0.004, 0.005)
 
@@ -43,6 +50,13 @@ class Controls:
     def obey(self, line: str) -> None:
         board = self._board
         match line.lower().split():
+            case [verb, name, *words] if name in board.devices and verb in DEVICE_VERBS:
+                _control(board.devices[name], verb, words)
+            case ["pulse" | "turn" as verb, name, _]:
+                kind = "a counter" if verb == "pulse" else "an encoder"
+                raise UserError(f"{verb} takes the name of {kind}, not {name!r}.")
+            case ["echo", pin, microseconds]:
+                self._wire(pin).pulse_us = int(_number(microseconds, 0))
             case ["press" | "bounce" as verb, pin, *length] if len(length) < 2:
                 milliseconds = _number(length[0], 0) if length else PRESS_MS
                 _press(self._wire(pin), milliseconds / 1000, chatter=verb == "bounce")
@@ -59,9 +73,14 @@ class Controls:
             case ["fix", pin]:
                 self._wire(pin).fault = None
             case ["i2c", "add", address]:
-                board.i2c.setdefault(_address(address), Registers())
+                for chip in self._chips_at(address):
+                    chip.fix()
+                if not self._chips_at(address):
+                    board.i2c.setdefault(_address(address), Registers())
             case ["i2c", "remove", address]:
                 board.i2c.pop(_address(address), None)
+                for chip in self._chips_at(address):
+                    chip.fault = "absent"
             case ["wifi", "password", _, *_]:
                 board.wifi.password = line.split(maxsplit=2)[2].strip().encode()
                 if board.wifi.password != board.wifi.key:
@@ -121,12 +140,32 @@ class Controls:
             case _:
                 raise UserError("wifi takes down, up, password, address, rssi or delay.")
 
+    def _chips_at(self, address: str) -> list[Chip]:
+        chips = (device for device in self._board.devices.values() if isinstance(device, Chip))
+        return [chip for chip in chips if chip.settings["address"] == _address(address)]
+
     def _wire(self, name: str) -> Wire:
         number = int(name) if name.isdecimal() else self._names.get(name)
         if number is None or number not in self._board.wires:
             names = ", ".join(["a pin's number", *self._names])
             raise UserError(f"this {self._board.chip.name} has no pin {name!r}. Use {names}.")
         return self._board.wires[number]
+
+
+def _control(device: Device, verb: str, words: list[str]) -> None:
+    match verb, words:
+        case "set", [_, *_]:
+            device.set([_number(word) for word in words])
+        case "fail", [] | ["checksum"]:
+            device.fault = "checksum" if words else "absent"
+        case "fix", []:
+            device.fix()
+        case "pulse", [count] if isinstance(device, Meter):
+            device.pulse(int(_number(count, 0)))
+        case "turn", [steps] if isinstance(device, Knob):
+            device.turn(int(_number(steps)))
+        case _:
+            raise UserError(f"that part takes no such {verb}. Type help for the list.")
 
 
 def _press(wire: Wire, seconds: float, chatter: bool) -> None:
@@ -141,7 +180,7 @@ def _press(wire: Wire, seconds: float, chatter: bool) -> None:
 
 def _number(text: str, least: float = -1e6) -> float:
     try:
-        value = float(text)
+        value = int(text, 16) if text.startswith("0x") else float(text)
     except ValueError:
         value = math.nan
     if not least <= value <= 1e6:

@@ -16,7 +16,7 @@ from chipmcp.base.memory import BUDGETS
 from chipmcp_tools import toolchain
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.options import file_errors
-from chipmcp_tools.sim import controls, identity, overflows, project, rom, routes
+from chipmcp_tools.sim import controls, devices, identity, overflows, project, rom, routes
 from chipmcp_tools.sim.board import Board
 from chipmcp_tools.sim.display import Display, curl_line
 from chipmcp_tools.sim.flash import Folder, Image
@@ -70,6 +70,7 @@ class Simulator:
         self._board = Board(chip, settings.runtime, join_seconds, self._display.event)
         if address:
             self._board.i2c[address] = Ssd1306(self._board, screen_pins)
+        devices.attach(self._board, self._config["parts"] if self._config else [])
         folder = settings.state or scratch / "board"
         self._flash = Image(settings.flash) if settings.flash else Folder(folder)
         self._flash.install(files)

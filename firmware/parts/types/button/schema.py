@@ -1,14 +1,12 @@
 """A button, a float switch or a door contact."""
 
 from chipmcp_tools.project.parts.description import Description
+from chipmcp_tools.project.parts.inputs import claim_input, read_pull
 
 
 def describe(part: Description) -> None:
-    pull = part.choice("pull", "up", ("up", "down", "none"))
-    active_low = part.flag("active_low", pull != "down")
-    pin = part.pin("pin", "input", active_low=active_low, pull=None if pull == "none" else pull)
-    if pull != "none" and pin in part.chip.input_only:
-        part.refuse("pull", f'must be "none": GPIO {pin} has no resistor inside, so add one')
+    pull = read_pull(part)
+    claim_input(part, "pin", pull, part.flag("active_low", pull != "down"))
     part.duration("debounce", "20ms", "1ms", "5s")
     part.states("released", "pressed")
     part.field("presses", "its presses since boot")

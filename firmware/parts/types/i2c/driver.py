@@ -6,10 +6,10 @@ On a stuck bus, the hardware waits 50 ms for each address and then says that nob
 
 import asyncio
 import time
-from errno import ENODEV
 
-from machine import I2C, Pin, SoftI2C
 from micropython import const
+
+from firmware.parts.i2c import answers, open_bus
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,25 +23,13 @@ _STUCK = const(8)  # slow tries in a row; a garbage collection can make one slow
 
 
 def connect(sda: int, scl: int, shared: bool) -> "Sample":
-    if shared:
-        bus = I2C(0, sda=Pin(sda), scl=Pin(scl), freq=400000)
-    else:
-        bus = SoftI2C(sda=Pin(sda), scl=Pin(scl), freq=100000, timeout=2000)
-
-    def answers(address: int) -> bool:
-        try:
-            bus.writeto(address, b"")
-        except OSError as error:
-            if error.args[0] == ENODEV:
-                return False
-            raise
-        return True
+    bus = open_bus(sda, scl, shared)
 
     async def sample() -> "Reading":
         found, slow = [], 0
         for address in range(_FIRST, _END):
             start = time.ticks_ms()
-            if answers(address):
+            if answers(bus, address):
                 found.append(address)
             slow = slow + 1 if time.ticks_diff(time.ticks_ms(), start) >= _SLOW_MS else 0
             if slow == _STUCK:

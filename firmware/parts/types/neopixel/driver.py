@@ -19,6 +19,7 @@ class Strip:
     def __init__(self, pixels: NeoPixel) -> None:
         self.pixels = pixels
         self.lit = 0  # a bit for each pixel
+        self.reading: "Reading" = _OFF
 
     def write(
         self, red: int = 0, green: int = 0, blue: int = 0, pixel: "int | None" = None
@@ -38,5 +39,9 @@ class Strip:
             self.pixels[pixel] = (red, green, blue, 0)
             bits = 1 << pixel
         self.pixels.write()
-        self.lit = self.lit | bits if red or green or blue else self.lit & ~bits
-        return {"value": self.lit != 0, "red": red, "green": green, "blue": blue}
+        if red or green or blue:
+            self.lit |= bits
+            self.reading = {"value": True, "red": red, "green": green, "blue": blue}
+        else:
+            self.lit &= ~bits
+        return self.reading if self.lit else _OFF

@@ -4,7 +4,7 @@ import errno
 from typing import TYPE_CHECKING, Any, Protocol
 
 from chipmcp_tools.sim.standins.base import Slow, StandIn, buffer, integer
-from chipmcp_tools.sim.standins.pin import wire_of
+from chipmcp_tools.sim.standins.pin import Pin, wire_of
 
 if TYPE_CHECKING:
     from chipmcp_tools.sim.board import Board
@@ -13,7 +13,9 @@ SCANNED = range(0x08, 0x78)
 
 
 class Target(Protocol):
-    pins: tuple[int, int] | None  # SDA and SCL, or None to answer on any
+    @property
+    def pins(self) -> tuple[int, int] | None:
+        """SDA and SCL, or None to answer on any."""
 
     def write(self, data: bytes) -> None: ...
     def read(self, size: int) -> bytes: ...
@@ -45,6 +47,8 @@ class SoftI2C(StandIn):
         self._patience = integer(timeout) / 1e6
         self._pins = wire_of(board, sda).number, wire_of(board, scl).number
         super().__init__(board, self._pins)
+        for number in self._pins:
+            board.wires[number].change(pull=Pin.PULL_UP)
 
     def scan(self) -> list[int] | Slow:
         if self._stuck():
@@ -79,7 +83,9 @@ class SoftI2C(StandIn):
         buffer(arg)[:] = self.readfrom_mem(addr, memaddr, len(arg), addrsize=addrsize)
 
     def _targets(self) -> dict[int, Target]:
-        everything = self._board.i2c.items()
+        if not self._board.wires[self._pins[0]].level:  # every acknowledgement and bit reads as 0
+            return dict.fromkeys(range(128), Registers())
+        everything = self._board.i2c_targets()
         return {key: target for key, target in everything if target.pins in (None, self._pins)}
 
     def _stuck(self) -> bool:

@@ -3,8 +3,8 @@
 import calendar
 from typing import TYPE_CHECKING, Any
 
-from chipmcp_tools.sim.standins import adc, i2c, pin, pwm, timers
-from chipmcp_tools.sim.standins.base import ABSENT, Module, StandIn, buffer, integer
+from chipmcp_tools.sim.standins import adc, counting, i2c, pin, pwm, timers
+from chipmcp_tools.sim.standins.base import ABSENT, Module, Slow, StandIn, buffer, integer
 
 if TYPE_CHECKING:
     from chipmcp_tools.sim.board import Board
@@ -38,6 +38,23 @@ class Machine(Module):
     PWRON_RESET, HARD_RESET, WDT_RESET, DEEPSLEEP_RESET, SOFT_RESET = range(1, 6)
     _quick = ("reset", "disable_irq", "enable_irq")
     _mhz = 160
+
+    def __getattr__(self, name: str) -> type:
+        """The rarer classes, which take a little of the device's heap once they are asked for."""
+        rare = {}
+        if self._board.chip.pulse_counters:
+            rare |= {"Counter": counting.Counter, "Encoder": counting.Encoder}
+        if name not in rare:
+            raise AttributeError(f"'module' object has no attribute '{name}'")
+        return rare[name]
+
+    def time_pulse_us(self, source: Any, level: Any, timeout_us: Any = 1_000_000, /) -> Slow:
+        wire = pin.wire_of(self._board, source)
+        length, wire.next_pulse_us = wire.next_pulse_us or wire.pulse_us, 0
+        if 0 < length <= integer(timeout_us):
+            return Slow(length / 1e6, length, holds_callbacks=True)
+        has_begun = length or wire.level == bool(level)
+        return Slow(integer(timeout_us) / 1e6, -1 if has_begun else -2, holds_callbacks=True)
 
     def reset(self) -> None:
         self._board.reset("hard")

@@ -1,5 +1,6 @@
 """GPIO: the wire on each pin, and `machine.Pin`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,7 @@ from chipmcp_tools.sim.standins.base import ABSENT, Callback, StandIn, integer
 
 if TYPE_CHECKING:
     from chipmcp_tools.sim.board import Board
+    from chipmcp_tools.sim.standins.counting import Unit
     from chipmcp_tools.sim.standins.pwm import PWM
 
 _OUTPUT_BIT = 2
@@ -24,11 +26,15 @@ class Wire:
     latch: int = 0
     trigger: int = 0
     pwm: "PWM | None" = None
+    counter: "Unit | None" = None
 
     values: list[float] = field(default_factory=list)
     pressed: bool = False
     fault: str | None = None
     dht_clone: bool = False
+    pulse_us: int = 0  # the length of every pulse that is timed here
+    next_pulse_us: int = 0  # and of one that is on its way
+    listener: Callable[[], None] | None = None  # a device that follows the level
 
     @property
     def driven(self) -> int | None:
@@ -45,14 +51,21 @@ class Wire:
     def change(self, **changes: Any) -> None:
         driven, level = self.driven, self.level
         vars(self).update(changes)
-        if self.driven != driven:
+        if self.driven != driven and not self.listener:  # whose signals would flood the console
             self.board.record("pin", pin=self.number, level=self.driven)
-        edge = Pin.IRQ_RISING if self.level else Pin.IRQ_FALLING
-        if self.level != level and self.trigger & edge:
+        if self.level != level:
+            self._tell_of_edge()
+
+    def _tell_of_edge(self) -> None:
+        if self.trigger & (Pin.IRQ_RISING if self.level else Pin.IRQ_FALLING):
             self.board.interrupt(Pin(self.board, self.number))
+        if self.counter:
+            self.counter._edge(self)
+        if self.listener:
+            self.listener()
 
     def reset(self, soft: bool) -> None:
-        self.trigger = 0
+        self.trigger, self.counter = 0, None
         if self.pwm:
             self.pwm.deinit()
         if not soft:
