@@ -19,7 +19,7 @@ from chipmcp_tools.sim.idle import wait_until_idle
 from chipmcp_tools.sim.remote import Namespace, Remote
 from chipmcp_tools.sim.serial_port import CTRL_C, SerialPort
 from chipmcp_tools.sim.settings import Settings
-from chipmcp_tools.sim.standins import machine, memory, neopixel, network, sensors, system, timers
+from chipmcp_tools.sim.standins import machine, neopixel, network, sensors, system, timers
 from chipmcp_tools.sim.standins.base import Module
 from chipmcp_tools.sim.standins.clock import Ntptime
 
@@ -198,14 +198,11 @@ class Run:
     def cannot_watch_heap(self) -> None:
         self._board.record("heap_unwatched", reason="this computer forbids changing running code")
 
-    def mem_free(self, sockets: int) -> int:
-        """What a chip adds to the free heap, since the heap could grow into it."""
-        return self._board.network_memory.largest_block(sockets)
+    def free(self, sockets: int) -> int:
+        return self._board.network_memory.free(sockets)
 
-    def idf_heap_info(self, capabilities: int, sockets: int) -> list[memory.Region]:
-        if capabilities != memory.HEAP_DATA:
-            return []
-        return self._board.network_memory.regions(sockets)
+    def lowest(self) -> int:
+        return self._board.network_memory.lowest
 
     def watchdog(self) -> timers.WDT:
         return timers.WDT(self._board)

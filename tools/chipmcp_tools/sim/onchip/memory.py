@@ -21,11 +21,16 @@ def count() -> int:
 
 
 def mem_free() -> int:
-    return exchange(board, "mem_free", count(), ()) + gc.mem_free()
+    """A chip adds the network's largest block, since the heap could grow into it."""
+    return max(exchange(board, "free", count(), ()) // 1024 * 1024, 512) + gc.mem_free()
 
 
 def idf_heap_info(value: int) -> list:
-    return call(board, "idf_heap_info", (value, count()))
+    """Asked for as two numbers, since a list would leave far more garbage than on a chip."""
+    if value != 4:  # HEAP_DATA
+        return []
+    free, lowest = exchange(board, "free", count(), ()), exchange(board, "lowest", None, ())
+    return [(113_840, free, free // 1024 * 1024, lowest), (15_072, 1000, 512, 1000)]
 
 
 def collect(value: "Any") -> None:
