@@ -83,7 +83,7 @@ def test_timers_run_in_a_blocked_loop_and_ctrl_c_runs_the_hooks(tmp_path, runtim
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_device_dies_with_a_simulator_that_is_killed(tmp_path, runtime):
     with simulator(tmp_path, runtime=runtime) as sim:
-        assert sim.stats()["sockets"] == 1
+        assert sim.stats()["sockets"] == 2
         sim.process.kill()
         eventually(lambda: is_closed(sim.port))
 

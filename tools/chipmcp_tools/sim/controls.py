@@ -24,6 +24,7 @@ set chip DEGC        the chip's own temperature
 fail PIN [checksum]  a sensor is unplugged, or garbles its answer, until: fix PIN
 i2c add|remove ADDR  a chip on the I2C bus
 wifi down|up         the access point; also: wifi password TEXT|address IP|rssi DBM|delay SECONDS
+wifi add NAME [TEXT] another network, with that password, until: wifi remove NAME
 ntp down|up          the time server; also: ntp delay SECONDS
 clock TIME           set the date, such as 2027-03-28T00:59:50Z
 skip SPAN [STEP]     let 90m or 3d pass quickly, or go on to a TIME, in steps of 1m or STEP
@@ -85,6 +86,8 @@ class Controls:
                 board.wifi.password = line.split(maxsplit=2)[2].strip().encode()
                 if board.wifi.password != board.wifi.key:
                     board.wifi.drop()
+            case ["wifi", "add" | "remove", *_]:
+                board.wifi.change_others(line)
             case ["wifi", *words]:
                 self._wifi(words)
             case ["ntp", "up" | "down" as state]:
@@ -138,7 +141,9 @@ class Controls:
             case ["delay", seconds]:
                 wifi.join_seconds = _number(seconds, 0)
             case _:
-                raise UserError("wifi takes down, up, password, address, rssi or delay.")
+                raise UserError(
+                    "wifi takes down, up, add, remove, password, address, rssi or delay."
+                )
 
     def _chips_at(self, address: str) -> list[Chip]:
         chips = (device for device in self._board.devices.values() if isinstance(device, Chip))

@@ -83,6 +83,10 @@ def _describe(event: Event) -> str | None:
             return f"{'light' if light else 'dark'}: {' | '.join(text)}"
         case {"kind": "wifi", "state": state, "address": address}:
             return f"{state} as {address}" if address else state
+        case {"kind": "access_point", "ssid": ssid, "url": url}:
+            return f"{ssid} is open. In the simulator, its page is at {url}"
+        case {"kind": "access_point"}:
+            return "closed"
         case {"kind": "boot", "cause": cause}:
             return BOOTS[cause]
         case {"kind": "clock", "unix": unix}:

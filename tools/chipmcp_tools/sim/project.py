@@ -48,6 +48,7 @@ def pin_names(config: Config) -> dict[str, int]:
 def board_files(config: Config, settings: Settings) -> release.Files:
     """A deployed board, but on loopback and without the project's own passwords."""
     secrets = {"format": config["format"], "wifi_ssid": "simulator", "wifi_password": "simulator"}
+    secrets["setup_password"] = "simulator"
     own = load_secrets(settings.project)
     secrets |= {key: own[key] for key in ("dial_url", "alert_url", "mqtt_url") if key in own}
     for key, token in ("token", settings.token), ("read_token", settings.read_token):

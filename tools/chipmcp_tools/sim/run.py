@@ -20,6 +20,7 @@ from chipmcp_tools.sim.remote import Namespace, Remote
 from chipmcp_tools.sim.serial_port import CTRL_C, SerialPort
 from chipmcp_tools.sim.settings import Settings
 from chipmcp_tools.sim.standins import machine, neopixel, network, sensors, system, timers
+from chipmcp_tools.sim.standins.access_point import ADDRESS as ACCESS_POINT
 from chipmcp_tools.sim.standins.base import Module
 from chipmcp_tools.sim.standins.clock import Ntptime
 
@@ -259,7 +260,10 @@ class Run:
     listen = staticmethod(routes.backlog)
 
     def bind(self, host: str, port: int) -> tuple[str, int]:
-        return self._forwarding.bind(port)
+        wifi = self._board.wifi
+        if host == ACCESS_POINT:
+            return routes.LOOPBACK, wifi.access_point.port(port)
+        return wifi.host(), self._forwarding.bind(port)[1]
 
     def writeblocks(self, block: int, offset: int, data: bytes) -> None:
         assert isinstance(self._flash, Image)
