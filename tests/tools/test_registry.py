@@ -54,7 +54,7 @@ def test_format_1_opens_as_an_editor_might_save_it():
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        (json.dumps({"format": 3, "servers": []}), "newer chipmcp"),
+        (json.dumps({"format": 4, "servers": []}), "newer chipmcp"),
         ("{", "damaged"),
         ("[]", "damaged"),
         (json.dumps({"format": 1, "boards": {"a": {"url": 7}}}), "damaged"),

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,7 +16,8 @@ from platformdirs import user_config_path
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.private import write_private
 
-FORMAT = 2  # format 1 had no unique_id or project
+FORMAT = 3  # format 2 had no route, and format 1 no unique_id or project either
+DIRECT, FORWARDED = "direct", "forwarded"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}")
 
 
@@ -34,6 +35,7 @@ class Board:
     env: dict[str, str] | None = field(default=None, repr=False)
     unique_id: str | None = None  # the chip's, in hex
     project: str | None = None  # the folder that it was deployed from
+    route: str | None = None  # for a board that can prove itself: whether `url` is its own address
 
     def __post_init__(self) -> None:
         if not NAME.fullmatch(self.name):
@@ -83,6 +85,14 @@ def add(board: Board) -> None:
         boards[(_named(board.name, boards) or board).name] = board
 
 
+def move(board: Board, url: str) -> None:
+    """Give a board a new URL, wherever it is still registered with its old one."""
+    with _editing() as boards:
+        for name, known in boards.items():
+            if (known.unique_id, known.url) == (board.unique_id, board.url):
+                boards[name] = replace(known, url=url)
+
+
 def remove(name: str) -> None:
     with _editing() as boards:
         if not (known := _named(name, boards)):
@@ -99,6 +109,8 @@ def _checked(name: str, fields: dict[str, Any]) -> Board:
     for key, value in fields.items():
         if not isinstance(value, {"command": list, "env": dict}.get(key, str)):
             raise TypeError(f"the {key} of {name} has the wrong type")
+    if fields.get("route", DIRECT) not in (DIRECT, FORWARDED):
+        raise ValueError(f"the route of {name} is neither {DIRECT} nor {FORWARDED}")
     return Board(name, **fields)
 
 

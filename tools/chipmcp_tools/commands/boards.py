@@ -81,6 +81,30 @@ def list_boards(as_json: options.AsJson = False) -> None:
 
 
 @boards.command()
+def find(
+    networks: Annotated[
+        list[str] | None,
+        typer.Argument(help="Ask each address of these, such as 192.168.1.0/24, and no others."),
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the boards on the network, and note the new address of any that has moved."""
+    from chipmcp_tools.finding import search, survey
+
+    addresses = [each for network in networks or () for each in search.addresses_in(network)]
+    rows = survey.rows(search.search(addresses or [*search.broadcast_addresses(), "127.0.0.1"]))
+    if as_json:
+        print(json.dumps(rows))
+    elif not rows:
+        print("No board answered. If broadcasts do not reach it, name its network: see --help.")
+    else:
+        names, urls = (max(len(row[key]) for row in rows) for key in ("name", "url"))
+        for row in rows:
+            where = f"{row['name']:{names}}  {row['url']:{urls}}  chip {row['unique_id']}"
+            print(f"{where}  {survey.NOTES[row['status']].format(row['registered_as'])}")
+
+
+@boards.command()
 def remove(name: str) -> None:
     """Forget a board and its token. The board itself is not touched."""
     registry.remove(name)

@@ -130,6 +130,13 @@ def new_setup_password() -> str:
     return "-".join("".join(choice(letters) for _ in range(4)) for _ in range(4))
 
 
+def setup_note(name: str, secrets: Secrets) -> str:
+    return (
+        f'If the board can join no network for five minutes, it opens its own: "{name[:26]}-setup",'
+        f" with the password {secrets['setup_password']}. That is kept in {FILE}."
+    )
+
+
 def save_secrets(folder: Path, changes: Secrets) -> None:
     """Set some values, keeping the file's others and its comments."""
     path = folder / FILE

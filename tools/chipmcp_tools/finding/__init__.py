@@ -1,0 +1,44 @@
+"""Finds a registered board wherever it now is, and keeps its token from whoever is not that board.
+
+`search` asks the network who is there, and `identity` has one of them prove it. Both concern only
+entries with a `route`: other servers, and older firmware, can do neither.
+"""
+
+import asyncio
+from dataclasses import replace
+
+from chipmcp_tools import registry
+from chipmcp_tools.errors import UserError
+from chipmcp_tools.finding import identity
+from chipmcp_tools.finding.following import follow, guarded
+from chipmcp_tools.registry import Board
+
+__all__ = ["guarded", "introduce", "locate"]
+
+
+def introduce(board: Board) -> Board:
+    """The entry with its id and route, if the board at its URL proves that it has the token."""
+    try:
+        answer = asyncio.run(identity.ask(board))
+    except UserError:
+        return board
+    route = registry.DIRECT if answer.card.address == answer.peer else registry.FORWARDED
+    known = replace(board, unique_id=board.unique_id or answer.card.unique_id, route=route)
+    return known if answer.proves(known) else board
+
+
+def locate(board: Board, prove: bool = True) -> Board:
+    """The board, at an address where it has just proved itself. Call it before sending a token.
+
+    Without `prove`, it need only give its id, and so no token may be sent there.
+    """
+    if not board.route:
+        return board
+    sought = board if prove else replace(board, token=None)
+    try:
+        asyncio.run(identity.ask(sought)).require(sought)
+    except UserError as problem:
+        if not (found := asyncio.run(follow(sought, seconds_old=0))):
+            raise UserError(f"{board.name} was not found: at {board.address}, {problem}.") from None
+        return replace(board, url=found.url)
+    return board
