@@ -1,5 +1,7 @@
 """The board's place on the network: Wi-Fi, the set-up page, being found, and the clock."""
 
+import select
+
 from chipmcp.base.memory import pager
 from firmware import network, say, system
 
@@ -24,6 +26,7 @@ __getattr__ = pager(__name__)
 clock_due = 0  # the uptime at which to ask NTP
 is_joining = False
 finder: "socket | None" = None  # where `chipmcp boards find` asks
+poller = select.poll()  # of the finder
 
 
 def check() -> None:
@@ -32,16 +35,13 @@ def check() -> None:
     if is_joining or not wlan:
         return
     try:
-        is_well = wlan.isconnected() and wlan.ifconfig()[0] == system.address
-        wants_finder = not finder and system.uptime % 60 == 0
-        if not is_well or wants_finder or system.uptime >= clock_due:
+        is_well = wlan.isconnected() and system.uptime < clock_due
+        if is_well and system.uptime % 10 == 0:  # rarely, since `ifconfig` leaves garbage
+            is_well = finder and wlan.ifconfig()[0] == system.address
+        if not is_well:
             network.wifi.start()
-        elif finder:
-            try:
-                query, sender = finder.recvfrom(9)
-            except OSError:
-                return  # nobody has asked
-            network.identity.tell(finder, query, sender)
+        elif finder and poller.poll(0):
+            network.identity.tell(finder)
     except Exception as error:
         say("Wi-Fi: %r" % error)
 

@@ -17,14 +17,13 @@ if TYPE_CHECKING:
 PAGEABLE = True
 
 
-def tell(finder: "socket", query: bytes, sender: "tuple[str, int]") -> None:
-    """Answer a datagram, and those that wait behind it. A chip queues six."""
+def tell(finder: "socket") -> None:
+    """Answer the datagrams that wait, of which a chip keeps six."""
     try:
-        for left in range(6, -1, -1):
+        for _ in range(6):
+            query, sender = finder.recvfrom(9)
             if query == b"chipmcp?":
                 finder.sendto(_card([]), sender)
-            if left:
-                query, sender = finder.recvfrom(9)
     except OSError:
         pass  # there are no more
 

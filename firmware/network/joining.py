@@ -13,7 +13,7 @@ import network
 import archive
 import firmware.network
 from chipmcp.base import memory
-from firmware import say, system
+from firmware import action_log, say, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,6 +90,8 @@ async def connect(
     while not (portal and portal.wanted):
         await asyncio.sleep(0.1)
         if wlan.isconnected():
+            if key and key.encode() not in action_log.secrets:  # it came from the page
+                action_log.secrets.append(key.encode())
             return True
         status, waited = wlan.status(), system.uptime - since
         pending = status in (network.STAT_CONNECTING, network.STAT_IDLE, network.STAT_GOT_IP)

@@ -2,6 +2,7 @@
 
 import _thread
 import asyncio
+import select
 import socket
 
 import ntptime
@@ -29,7 +30,9 @@ async def _run() -> None:
             _set_address(None)
             await network.joining.start(wlan)
         try:
-            network.finder = network.finder or listen("0.0.0.0", 24476)
+            if not network.finder:
+                network.finder = listen("0.0.0.0", 24476)
+                network.poller.register(network.finder, select.POLLIN)
         except OSError:
             pass  # out of sockets, so `check` comes back for it
         _set_address(wlan.ifconfig()[0])
@@ -59,6 +62,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def _set_address(address: "str | None") -> None:
     if network.finder and not address:  # the set-up page needs the socket, and must be alone
+        network.poller.unregister(network.finder)
         network.finder.close()
         network.finder = None
     if address != system.address:

@@ -13,6 +13,7 @@ SCAN_SECONDS = 0.1
 
 
 class WLAN(StandIn):
+    _quick = ("isconnected",)
     IF_STA, IF_AP = 0, 1
     SEC_OPEN, SEC_WPA2 = access_point.OPEN, access_point.WPA2
     PM_NONE, PM_PERFORMANCE, PM_POWERSAVE = range(3)
