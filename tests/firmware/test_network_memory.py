@@ -4,7 +4,7 @@ import contextlib
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-from chipmcp_tools.sim.standins.memory import IDLE_FREE, SOCKET_BYTES
+from chipmcp_tools.sim.standins.memory import SOCKET_BYTES
 from support.device import STATUS, read_json
 from support.sim import simulator
 
@@ -29,7 +29,7 @@ def test_both_heaps_are_reported_as_they_are(tmp_path):
         with contextlib.closing(sim.wire().stream()):
             sim.until(lambda: sim.stats()["sockets"] == 2)
             network = system_of(sim)["network_heap"]
-        assert network["free"] == IDLE_FREE - 3 * SOCKET_BYTES
+        assert network["free"] == 34_570 - 3 * SOCKET_BYTES
         assert network["largest"] < network["free"] and network["lowest"] <= network["free"]
 
 
