@@ -9,7 +9,7 @@ import firmware
 from chipmcp import Limits, Server
 from chipmcp.base import memory
 from chipmcp.base.port import print_exception
-from firmware import VERSION, action_log, builtin, forward, say, supervisor, system
+from firmware import VERSION, action_log, builtin, forward, network, say, supervisor, system
 from firmware.supervisor import SetupError, once
 
 TYPE_CHECKING = False
@@ -40,8 +40,8 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     if config["builtin_tools"]:
         _install_builtin_tools(server, config["pins"], board + "state.json")
     _install_catalog(server, config, sensors)
-    hidden = [secrets.get(key) for key in ("token", "read_token", "wifi_password", "dial_url")]
-    action_log.secrets = [secret.encode() for secret in hidden if secret]
+    hidden = [key for key in secrets if key != "format" and not key.startswith("wifi_ssid")]
+    action_log.secrets = [secrets[key].encode() for key in hidden]
     if config["app"] and not system.safe_mode:
         await _load_app(server)
     try:
@@ -103,14 +103,9 @@ def _transports(server: Server, config: "Json", secrets: "Json") -> "list[Pendin
     transports = []
     if system.wlan or not config["usb_serial"]:
         transports.append(_http(server, config, secrets))
-        if system.wlan:
-            from firmware.network import watch
-
-            password = secrets.get("wifi_password", "")
-            transports.append(watch(system.wlan, secrets["wifi_ssid"], password))
-        elif config["host"] != "0.0.0.0":
+        if not system.wlan and config["host"] != "0.0.0.0":
             system.address = config["host"]
-        else:
+        elif not system.wlan:
             say("no Wi-Fi network is set: give one, and deploy again")
     if config["usb_serial"]:
         from chipmcp.serial import serve
@@ -146,8 +141,9 @@ def _http(server: Server, config: "Json", secrets: "Json") -> "Pending":
     options = {name: config[name] for name in names}
     if config["websocket"]:
         import chipmcp.websocket  # noqa: F401 (so that the room that is left is known at boot)
+    options["pages"] = {"/identity": forward(network, "identity", "prove")}
     if config["panel"]:
-        options["pages"] = {"/": archive.folder + "panel.html.gz"}
+        options["pages"]["/"] = archive.folder + "panel.html.gz"
     if tls := config["tls"]:
         import ssl
 

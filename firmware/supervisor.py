@@ -78,12 +78,13 @@ def once(path: str) -> "Any":
 async def _heartbeat() -> None:
     """Each second: feed the watchdog, count the uptime, save the settings and look for trouble."""
     from chipmcp.base.port import elapsed, ticks_ms
-    from firmware import builtin
+    from firmware import builtin, network
 
     last, spare, starved, is_proven = ticks_ms(), 0, 0, False
     while True:
         if system.watchdog:
             system.watchdog.feed()
+        network.check()
         await asyncio.sleep(1)
         spare += elapsed(last)
         last = ticks_ms()

@@ -27,9 +27,9 @@ def test_both_heaps_are_reported_as_they_are(tmp_path):
         assert 0 <= heap["used"] - measured["heap"] < 8000  # the request itself
 
         with contextlib.closing(sim.wire().stream()):
-            sim.until(lambda: sim.stats()["sockets"] == 2)
+            sim.until(lambda: sim.stats()["sockets"] == 3)
             network = system_of(sim)["network_heap"]
-        assert network["free"] == 34_570 - 3 * SOCKET_BYTES
+        assert network["free"] == 34_570 - 4 * SOCKET_BYTES
         assert network["largest"] < network["free"] and network["lowest"] <= network["free"]
 
 

@@ -65,7 +65,7 @@ def test_it_leaves_nothing_behind(tmp_path):
 
         def heap_after(count):
             run(load, count, SECONDS)
-            sim.until(lambda: sim.stats()["sockets"] == 1)
+            sim.until(lambda: sim.stats()["sockets"] == 2)
             return sim.stats()["heap"]
 
         heap_after(500)  # fills the tables, and the names in code that has run stay in the heap

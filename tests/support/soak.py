@@ -45,7 +45,7 @@ def unharmed(sim):
     """The firmware still answers, never ran out of memory or restarted, and holds no socket."""
     with connected(sim.port, FIRMWARE_TOKEN, "bare") as client:
         assert client.text(VOLUME, volume=1) == "true"
-    sim.until(lambda: sim.stats()["sockets"] == 1)
+    sim.until(lambda: sim.stats()["sockets"] == 2)
     assert not (errors := re.findall(r"(?:.*\n){0,3}.*Error.*", sim.console())), errors[:3]
     assert len(sim.events("boot")) == 1
 

@@ -108,6 +108,8 @@ class Link(asyncio.BufferedProtocol):
 
 
 class Acceptor:
+    only_from: str | None = None
+
     def __init__(self, host: str, port: int, ssl: tls.SSLContext | None) -> None:
         family = socket.getaddrinfo(host, port)[0][0]
         self.socket = socket.create_server((host, port), family=family)
@@ -124,7 +126,11 @@ class Acceptor:
                 start_serving=False,
             )
             await self.server.start_serving()
-        return await self.links.get()
+        link = await self.links.get()
+        if self.only_from and link.transport.get_extra_info("peername")[0] != self.only_from:
+            link.close()
+            raise OSError("refused")
+        return link
 
     def has_input(self) -> bool:
         return not self.links.empty() or _is_readable(self.socket)

@@ -79,6 +79,8 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
     class Acceptor(Link):
         """A listening socket. Unlike asyncio's server, it accepts only when asked to."""
 
+        only_from: "str | None" = None  # the one address that may connect
+
         def __init__(self, host: str, port: int, ssl: "Any") -> None:
             address = socket.getaddrinfo(host, port)[0]
             listener = socket.socket(address[0])
@@ -97,7 +99,11 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
         def accept(self) -> "Any":
             """Await this for the next link."""
             yield _scheduler._io_queue.queue_read(self.socket)
-            return link_to(self.socket.accept()[0], self.ssl, server_side=True)
+            connected, peer = self.socket.accept()
+            if self.only_from and peer[0] != self.only_from:
+                connected.close()
+                raise OSError("refused")
+            return link_to(connected, self.ssl, server_side=True)
 
 else:
     from .cpython import Acceptor, Link  # noqa: F401

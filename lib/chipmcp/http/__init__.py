@@ -43,7 +43,7 @@ async def serve(
     path: str = "/mcp_server",
     ssl: "Any" = None,
     websocket: bool = False,
-    pages: "dict[str, str] | None" = None,
+    pages: "options.Pages | None" = None,
     on_listening: "Handler | None" = None,
 ) -> None:
     """Serve until cancelled.
@@ -56,7 +56,7 @@ async def serve(
     :param path: The endpoint that lists tool names as registered. /mcp is always served too.
     :param ssl: An SSLContext, for HTTPS.
     :param websocket: Also accepts WebSocket connections.
-    :param pages: Files served to anyone by GET, by path.
+    :param pages: Files served to anyone by GET, by path, or functions like those in `verbs`.
     :param on_listening: Called once the port is open.
     """
     from .listener import Listener  # here, so that a client alone does not load the server

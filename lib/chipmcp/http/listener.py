@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..base.sockets import Acceptor, Link
     from ..core.request import Peer
     from ..features.tools import Tool
-    from ..hints import Handler, Sequence
+    from ..hints import Any, Handler, Sequence
     from ..server import Server
 
 _CONNECTION = 2000  # bytes, with its task and its head
@@ -30,7 +30,7 @@ class Listener:
     hosts: "list[bytes]"
     paths: "tuple[bytes, ...]"  # of the endpoints
     sse_path: bytes  # the one of them that is for the SSE-only transport
-    pages: "dict[bytes, tuple[str, bytes]]"  # each one's file and headers
+    pages: "dict[bytes, Any]"  # each one's file and headers, or its function
     upgrade: "Handler | None" = None  # takes over a connection that asks for WebSocket
 
     ended = b""  # the first bytes of the latest sessions that were ended

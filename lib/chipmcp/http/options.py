@@ -5,8 +5,10 @@ from hashlib import sha256
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..hints import Sequence
+    from ..hints import Handler, Sequence
     from .listener import Listener
+
+    Pages = dict[str, str | Handler]
 
 PAGEABLE = True
 
@@ -34,9 +36,7 @@ def set_guard(
     listener.hosts = [each.lower().encode() for each in names]
 
 
-def set_routes(
-    listener: "Listener", path: str, websocket: bool, pages: "dict[str, str] | None"
-) -> None:
+def set_routes(listener: "Listener", path: str, websocket: bool, pages: "Pages | None") -> None:
     listener.sse_path = path.encode() + b"_sse"
     listener.paths = (b"/mcp", path.encode(), listener.sse_path)
     listener.pages = {}
@@ -45,6 +45,9 @@ def set_routes(
 
         listener.upgrade = upgrade
     for where, file in (pages or {}).items():
+        if not isinstance(file, str):
+            listener.pages[where.encode()] = file
+            continue
         os.stat(file)  # a missing page fails now
         name, encoding = file, b""
         if file.endswith(".gz"):

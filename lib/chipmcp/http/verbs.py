@@ -18,7 +18,8 @@ def route(listener: "Listener", head: "Head") -> "Handler":
     """The function that answers. It takes the connection, the head and the body."""
     verb = head.verb
     if head.path not in listener.paths:
-        return http.sending.page
+        page = listener.pages.get(head.path)
+        return page if callable(page) else http.sending.page
     if verb == b"OPTIONS":
         return _preflight
     if verb == b"POST":

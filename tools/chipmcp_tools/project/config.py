@@ -21,6 +21,7 @@ SWITCHES = {
     "panel": True,
     "builtin_tools": True,
     "watchdog": True,
+    "setup_page": True,
 }
 KEYS = (
     *("name", "chip", "variant", "port", "path", "origins", "hosts", "dial_ca", "mqtt_ca", "tags"),

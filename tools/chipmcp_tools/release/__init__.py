@@ -44,6 +44,8 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
         files["panel.html.gz"] = gzip.compress((sources.DEVICE / PANEL).read_bytes(), mtime=0)
     if config["public"]:
         secrets = {key: value for key, value in secrets.items() if not key.endswith("token")}
+    if not config["setup_page"]:
+        secrets = {key: value for key, value in secrets.items() if key != "setup_password"}
     if secrets.get("dial_url", "").startswith("wss:") and not config["dial_ca"]:
         raise UserError("a wss:// dial_url needs dial_ca in device.toml, to verify the endpoint.")
     config = config | {"app": "app.mpy" in code.modules}
