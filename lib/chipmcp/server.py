@@ -200,7 +200,7 @@ class Server:
             try:
                 seconds = (seconds + 1) % 4
                 if not seconds:
-                    memory.tidy()  # so that a request seldom meets a collection
+                    memory.rest()
                 self._expire()
             except Exception as error:  # it comes round again
                 print_exception(error)

@@ -33,6 +33,7 @@ BUDGETS = {
 }
 
 _SCALE = 3 if sys.maxsize >> 32 else 2  # on a 64-bit computer, objects are half as large again
+_BLOCK = 32 if sys.maxsize >> 32 else 16  # the least that an object takes
 _RESERVE = 7000 * _SCALE
 _MODULE = 900 * _SCALE  # what a typical one takes
 _CLIENT = 400 * _SCALE  # and a connection
@@ -82,7 +83,7 @@ del _claim
 
 
 def tidy() -> int:
-    """Collect garbage, and return the free bytes of the budget. Call it when there is a pause."""
+    """Collect garbage, and return the free bytes of the budget."""
     global _spare, is_short, is_roomy
     collect()
     free = budget - mem_alloc()
@@ -92,6 +93,18 @@ def tidy() -> int:
     if serving:  # until then, a program may be collecting at a pace of its own
         threshold(max(_spare, 0) + _RESERVE // 8)
     return free
+
+
+def rest() -> None:
+    """Tidy in a pause, so that the next request neither meets a collection nor searches far.
+
+    The allocator looks for a gap from the lowest free block upward, past all lasting objects. So
+    the small gaps among them are filled with garbage, which the next collection takes out again.
+    """
+    tidy()
+    threshold(max(_spare, 0) + _RESERVE * 3 // 4)
+    for _ in range(min(_spare + _RESERVE // 4, _RESERVE) // _BLOCK):
+        object()
 
 
 def has_room(size: int, needed: bool = False) -> bool:
@@ -136,6 +149,11 @@ def room_left(limits: "Limits") -> int:
 def is_starved() -> bool:
     """Whether the network has too little to be relied on, as when the heap has grown into it."""
     return sys.platform == "esp32" and network()[0] < 8000
+
+
+def is_congested() -> bool:
+    """Whether more output should wait. Each segment holds 1.6 KB until it is acknowledged."""
+    return sys.platform == "esp32" and network()[0] < 26_000
 
 
 def pager(package: str) -> "Callable[[str], Any]":

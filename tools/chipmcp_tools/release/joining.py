@@ -15,6 +15,10 @@ from chipmcp_tools import bytecode, sources
 
 LIBRARY = "chipmcp"
 TABLE = "sources.txt"  # the release's file for `tracebacks`
+# A built-in is otherwise found only after a search of the module's whole, large table of globals.
+_BUILT_INS = (
+    "from builtins import bool, bytes, dict, getattr, hasattr, int, len, list, str, tuple, type"
+)
 _TRACEBACKS = "chipmcp/base/tracebacks.mpy"
 
 
@@ -62,7 +66,7 @@ def compile_joined(http: bool) -> tuple[dict[str, bytes], str]:
         # Imported by name, as an app may, it is a module that only passes its names on.
         public = [each for each in _defined(by_name[name]) if not each.startswith("_")]
         by_name[name].lines = [f"from {LIBRARY} import {', '.join(public)}"]
-    by_name[LIBRARY].lines = whole + sorted(set(last_lines))
+    by_name[LIBRARY].lines = [*whole, *sorted(set(last_lines)), _BUILT_INS]
     files[_TRACEBACKS].lines.append(f"import archive; TABLE = archive.folder + {TABLE!r}")
     modules = {
         path: bytecode.compile_source("\n".join(source.lines).encode(), source.name)
