@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import typer
 
-from chipmcp_tools import registry
+from chipmcp_tools import finding, registry
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.gateway import options, targets
 
@@ -47,6 +47,7 @@ def e2e(
         # To pass on a token that the user did not give would make a closed board look open.
         given = targets.with_default_token(targets.at(host, token))
         board = replace(board, token=given.token)
+    board = finding.locate(board)
     paths = [urlsplit(board.url or "").path]
     if endpoint:
         paths = ["/" + endpoint.strip("/")]
