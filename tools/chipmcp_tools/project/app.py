@@ -1,12 +1,12 @@
 """Compiles the user's code: app.py, their part types, and the modules that those import."""
 
 import ast
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from chipmcp_tools import bytecode
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.handlers import check_handlers
 from chipmcp_tools.project.parts.types import own_types
 
 OURS = {"chipmcp", "firmware", "boot", "main"}
@@ -15,7 +15,9 @@ OURS = {"chipmcp", "firmware", "boot", "main"}
 def compile_app(project: Path, parts: Iterable[dict] = ()) -> dict[str, bytes]:
     """The .mpy files, by path in a release. `parts` are the config's."""
     return {
-        path.removesuffix(".py") + ".mpy": _compile(_read(project, name), name)
+        path.removesuffix(".py") + ".mpy": bytecode.compile_source(
+            _read(project, name).encode(), name
+        )
         for path, name in app_sources(project, parts).items()
     }
 
@@ -25,7 +27,7 @@ def app_sources(project: Path, parts: Iterable[dict]) -> dict[str, str]:
     sources = _drivers(project, {part["type"] for part in parts})
     seen, wanted = set(OURS), ["app"]
     for name in sources.values():
-        wanted += _imports(_read(project, name), name)
+        wanted += _examine(project, name)
     while wanted:
         if (module := wanted.pop()) in seen:
             continue
@@ -35,7 +37,7 @@ def app_sources(project: Path, parts: Iterable[dict]) -> dict[str, str]:
             if module == "archive":
                 raise UserError(f"the firmware has a module named archive too. Rename your {name}.")
             sources[name] = name
-            wanted += _imports(_read(project, name), name)
+            wanted += _examine(project, name)
     return sources
 
 
@@ -65,20 +67,10 @@ def _read(project: Path, name: str) -> str:
         raise UserError(f"{name} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
-def _compile(text: str, name: str) -> bytes:
-    """From a copy, as mpy-cross would take a byte-order mark for part of a name."""
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "source.py")
-        copy.write_bytes(text.encode())
-        try:
-            return bytecode.compile_file(copy, name)
-        except UserError as error:
-            raise UserError(str(error).replace(str(copy), name)) from None
-
-
-def _imports(text: str, name: str) -> Iterator[str]:
+def _examine(project: Path, name: str) -> Iterator[str]:
+    """Refuse a file's mistakes, and yield the modules that it imports."""
     try:
-        tree = ast.parse(text, name)
+        tree = ast.parse(_read(project, name), name)
     except SyntaxError as error:
         raise UserError(f"{name}, line {error.lineno}: {error.msg}") from None
     for statement in tree.body:
@@ -87,6 +79,7 @@ def _imports(text: str, name: str) -> Iterator[str]:
                 f"{name}, line {statement.lineno}: the firmware runs the server, so asyncio.run() "
                 "would hang it. Register your tools in `def setup(server):` instead."
             )
+    check_handlers(tree, name)
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
