@@ -133,6 +133,14 @@ class Clock:
         self.set_chip(unix)
         self._board.record("clock", unix=unix)
 
+    def black_out(self, span: str) -> None:
+        length = _seconds(span)
+        if length is None:
+            raise UserError(f"{span!r} is not a span like 90m or 3d.")
+        self._board.reset("power")
+        self._skipped += length
+        self.set_chip(EPOCH)
+
     async def skip(self, span: str, step: str = "1m") -> None:
         if self._board.runtime != "micropython":
             raise UserError("skip needs --runtime micropython.")
