@@ -5,8 +5,8 @@ A request is a line, `REF METHOD ARGUMENTS`, followed by the bytes of any buffer
 arguments, an integer, or `bytes SIZE`.
 
 A reply starts with two integers, a size and a number. A size of 0 answers with the number, and -1
-with None. Otherwise that much JSON follows, in which a list stands for anything that JSON lacks,
-and starts with its kind.
+with None. After -2, that number of bytes follows. Otherwise that much JSON follows, in which a list
+stands for anything that JSON lacks, and starts with its kind.
 """
 
 import asyncio
@@ -159,6 +159,9 @@ def _framed(reply: Any) -> bytes:
         return struct.pack("ii", -1, 0)
     if type(reply) is int and abs(reply) < 2**31:
         return struct.pack("ii", 0, reply)
+    if isinstance(reply, list) and reply[0] == "bytes":  # in JSON, they take five times the heap
+        data = bytes.fromhex(reply[1])
+        return struct.pack("ii", -2, len(data)) + data
     text = json.dumps(reply, ensure_ascii=False).encode()
     text += b" " * (-len(text) % 8)  # a device with no room for it skips it eight bytes at a time
     return struct.pack("ii", len(text), 0) + text

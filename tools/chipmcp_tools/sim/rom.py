@@ -12,7 +12,7 @@ from chipmcp_tools import bytecode, toolchain
 ONCHIP = Path(__file__).parent / "onchip"
 # Each module costs heap for its tables, so the files that always stay loaded become one.
 IN_ROM = (
-    ("link", "sockets", "memory", "neopixel", "ticks", "boot"),
+    ("link", "sockets", "memory", "neopixel", "ticks", "terminal", "boot"),
     ("littlefs",),
     ("repl",),
     ("start", "freeze"),

@@ -33,7 +33,8 @@ rung = False  # `run` is scheduled
 deferred = False  # `run` came at a bad moment
 last = [0, ""]  # the method looked up last, which a loop need not ask about again
 queue = deque((), 16)  # what the program has scheduled: each function, then its argument
-known = {}  # classes, and interrupt handlers, by their owner's number; the watchdog at -1
+known = {}  # classes and interrupt handlers, by owner's number; the watchdog at -1, dupterm at -2
+print = print  # the real one, which allocates nothing, whatever terminal.py puts in its place
 
 
 class Proxy:
@@ -149,6 +150,8 @@ def read() -> "Any":
     if not pipe.readinto(header):
         libc[1](main, 9)  # the simulator is gone
     size = header[0]
+    if size == -2:
+        return pipe.read(header[1])
     if size <= 0:
         return None if size else header[1]
     try:

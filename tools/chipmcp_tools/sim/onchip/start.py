@@ -107,7 +107,7 @@ def main(rom: object) -> tuple:
     modules["neopixel"].NeoPixel = link.NeoPixel
     modules["esp32"].idf_heap_info = link.idf_heap_info
     sys.modules["usocket"] = modules["socket"]
-    replace(link, os, uname=uname)
+    replace(link, os, uname=uname, dupterm=link.dupterm)
     replace(link, sys, platform="esp32", implementation=implementation)
     frozen_module(micropython, schedule=link.push, kbd_intr=link.kbd_intr)
     frozen_module(gc, mem_free=link.mem_free)

@@ -91,6 +91,7 @@ def add_micropython(heap: int) -> None:
     sys.__dict__.update(
         print_exception=lambda error, file=None: traceback.print_exception(error, file=file)
     )
+    os.__dict__.update(dupterm=joined("terminal").dupterm)
     vars(sys.implementation).update(_machine=implementation._machine)
 
 
