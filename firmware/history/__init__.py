@@ -2,7 +2,7 @@
 
 This file tallies each new reading, and holds all the state. Every five minutes the `recorder` moves
 the tallies into the `tiers`, from which `query` answers. `actions` keeps the action log. Both
-write to a `journal`, and take their times from the `timeline`.
+write to a `journal`.
 """
 
 import time
@@ -13,10 +13,9 @@ from chipmcp.base.memory import pager
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from array import array
     from typing import Any
 
-    from . import actions, journal, query, recorder, report, tiers, timeline
+    from . import actions, journal, query, recorder, report, tiers
 
 __getattr__ = pager(__name__)
 
@@ -31,7 +30,7 @@ _VALUE = const(5)
 _SINCE = const(6)
 _FLOATS = const(7)
 
-tallies: "array[float]"
+tallies: "Any" = None  # an array
 owners: "list[Any]" = []  # each channel's part; a part's channels are neighbours
 fields: "list[str]" = []
 began = 0  # the tick at which the tallies were last emptied

@@ -1,0 +1,82 @@
+"""Every five minutes: saves the tallies and the actions, and tells of parts that stay failed."""
+
+import struct
+import time
+
+from firmware import alerts, history, system
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from firmware.history.tiers import Span
+
+PAGEABLE = True
+
+_PERIOD = 300
+_FLOATS = 7  # of a channel
+
+
+def chore() -> int:
+    start, end, _ = span = pending()
+    if end - start > _PERIOD // 2:
+        _tell_of_failures()
+    _save(span)
+    return _PERIOD + 30 - (end + 30) % _PERIOD  # at a round time, but not within half a minute
+
+
+def finish() -> None:
+    """The firmware is stopping."""
+    _save(pending())
+
+
+def pending() -> "Span":
+    """What has been tallied since the last save."""
+    for part in system.parts.values():
+        history.note(part)
+    now = history.journal.now()
+    start = now - (time.ticks_diff(time.ticks_ms(), history.began) + 500) // 1000
+    floats = history.tallies
+    saved = [struct.pack("<5f", *floats[at : at + 5]) for at in range(0, len(floats), _FLOATS)]
+    return _rounded(start), now, b"".join(saved)
+
+
+def restart() -> None:
+    """Empty the tallies. Each keeps its key and its present value."""
+    history.began = time.ticks_ms()
+    floats, beyond = history.tallies, float("inf")
+    for at in range(0, len(floats), _FLOATS):
+        floats[at + 1] = floats[at + 2] = floats[at + 6] = 0
+        floats[at + 3], floats[at + 4] = beyond, -beyond
+    for part in system.parts.values():
+        history.note(part)
+
+
+def _rounded(when: int) -> int:
+    """A save is a moment off its time. That must not spread it over two points of a plot."""
+    nearest = (when + _PERIOD // 2) // _PERIOD * _PERIOD
+    return nearest if abs(when - nearest) <= 3 else when
+
+
+def _save(span: "Span") -> None:
+    start, end, tallies = span
+    restart()
+    if start < _rounded(end):
+        history.tiers.add(0, start, _rounded(end), tallies)
+    history.actions.save()
+
+
+def _tell_of_failures() -> None:
+    failed, recovered = [], []
+    for channel, part in enumerate(history.owners):
+        if history.fields[channel] != "value":
+            continue
+        is_failed, was_told = type(part.reading) is str, history.silent >> channel & 1
+        if is_failed and not was_told and not history.tallies[channel * _FLOATS + 1]:
+            failed.append(part.id)
+            history.silent ^= 1 << channel
+        elif was_told and not is_failed:
+            recovered.append(part.id)
+            history.silent ^= 1 << channel
+    if failed:
+        alerts.queue.send("device", "No reading from %s. Check the wiring." % ", ".join(failed), {})
+    if recovered:
+        alerts.queue.send("device", "Readings from %s are back." % ", ".join(recovered), {})
