@@ -42,6 +42,9 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     _install_catalog(server, config, sensors)
     hidden = [key for key in secrets if key != "format" and not key.startswith("wifi_ssid")]
     action_log.secrets = [secrets[key].encode() for key in hidden]
+    if config["parts"] or "alert_url" in secrets:
+        once("firmware.history.setup").install(server, config, board)
+        once("firmware.alerts.setup").install(server, secrets)
     if config["app"] and not system.safe_mode:
         await _load_app(server)
     try:
@@ -74,7 +77,7 @@ def _install_catalog(server: Server, config: "Json", sensors: "list[str]") -> No
     if config["builtin_tools"]:
         catalog.add_questions(server)
     catalog.add_system(server, sensors)
-    catalog.add_log(server, as_tool=bool(config["parts"]))
+    catalog.add_log(server)
 
 
 def _install_parts(server: Server, parts: "list[Json]") -> "list[str]":

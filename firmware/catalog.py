@@ -66,12 +66,8 @@ def add_system(server: Server, sensors: "list[str]") -> None:
     )((firmware, "sensors", "read"))
 
 
-def add_log(server: Server, as_tool: bool) -> None:
+def add_log(server: Server) -> None:
     server.observers += (action_log.on_call,)
     description = "The latest actions, oldest first: when, which client, what and the result."
     read = (firmware, "log_reader", "read")
     server.resource(action_log.URI, description, name="device.log", mime_type=_JSON)(read)
-    if as_tool:
-        server.tool(
-            description, name="self.get_log", title="Action log", read_only=True, idempotent=True
-        )(read)

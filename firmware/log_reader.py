@@ -1,37 +1,111 @@
-"""The action log, as device://log shows it."""
+"""The action log, as device://log shows it: with no secrets, and nothing long."""
 
-import time
+import json
 
-from firmware import action_log, system
+import firmware
+from firmware import action_log, clock, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
+    from typing import Any
+
+    from chipmcp.hints import Json
+
+    Facts = Sequence[Any]  # as `action_log` lists them
 
 PAGEABLE = True
 
 
-def read() -> "Iterator[dict[str, object]]":
-    # The first piece may be the tail of an entry that has scrolled out.
-    entries = [bytes(each) for each in action_log.buffer.rsplit(b"\0", 12)[1:] if each]
+def read() -> "Iterator[Json]":
+    entries = latest(len(action_log.buffer))[-12:]
     if intrusion := action_log.intrusion[1:]:
         earlier = [each for each in entries if _uptime(each) <= _uptime(intrusion)]
         entries.insert(len(earlier), intrusion)
-    return map(_described, entries)
+    return map(lambda each: described(cleaned(each), system.uptime - _uptime(each)), entries)
+
+
+def latest(size: int) -> "list[bytes]":
+    """The entries that are whole in that many bytes at the buffer's end."""
+    return [bytes(each) for each in action_log.buffer[-size:].split(b"\n")[1:]] if size else []
 
 
 def _uptime(entry: bytes) -> int:
-    return int(entry.partition(b"\n")[0])
+    return int(entry[1 : entry.find(b",")])
 
 
-def _described(entry: bytes) -> "dict[str, object]":
-    _, client, action, result = entry.decode().split("\n")
-    ago = system.uptime - _uptime(entry)
-    when = time.gmtime(int(time.time()) - ago)[:6]
-    return {
-        "time": "%d-%02d-%02dT%02d:%02d:%02dZ" % when if when[0] > 2024 else None,
+def cleaned(entry: bytes) -> "Facts":
+    try:
+        facts = json.loads(entry)
+    except ValueError:  # a client sent a number too large for a float, which MicroPython calls inf
+        facts = json.loads(entry.replace(b"inf", b"1e999"))
+    return _cleaned(facts, 200)
+
+
+def shortened(facts: "Facts", size: int) -> bytes:
+    """An entry of fewer bytes than that."""
+    length = 200
+    while len(entry := json.dumps(_cleaned(facts, length)).encode()) >= size:
+        length = length * 2 // 3
+    return entry
+
+
+def described(facts: "Facts", ago: int) -> "Json":
+    _, client, action, result, refused, calls, arguments = facts
+    entry = {
+        "time": firmware.timestamps.text(clock.now() - ago),
         "seconds_ago": ago,
         "client": client,
         "action": action,
         "result": result,
+        "refused": refused,
+        "repeats": calls or 1,
+        "kind": "call" if calls else "alert" if action == "alert" else "event",
     }
+    if calls:
+        entry.update(tool=action, arguments=arguments, action=action + _pairs(arguments))
+    return entry
+
+
+def _cleaned(facts: "Facts", length: int) -> "Facts":
+    uptime, client, action, result, refused, calls, arguments = facts
+    if calls:
+        result = (result or "ok").split(", not ")[0]  # the rest quotes the refused value
+        is_ours = action.startswith("self.") and not refused  # so its texts are no passwords
+        arguments = _shown(arguments if type(arguments) is dict else {}, 2, length // 32, is_ours)
+    client = _text(client if client and type(client) is str else "unknown", min(length, 40))
+    return uptime, client, _text(action, length), _text(result, length), refused, calls, arguments
+
+
+def _text(text: str, length: int) -> str:
+    for secret in action_log.secrets:
+        text = text.replace(secret.decode(), "***")
+    return (text if len(text) <= length else text[: length - 3] + "...").replace("\n", " ")
+
+
+def _shown(value: "Any", depth: int, count: int, with_text: bool) -> "Any":
+    """Numbers and known words. Other text could be anyone's password."""
+    if type(value) is dict and depth:
+        keys = sorted(value)[:count]
+        return {_text(key, 24): _shown(value[key], depth - 1, count, with_text) for key in keys}
+    if type(value) is list and depth:
+        return [_shown(item, 0, count, with_text) for item in value[:count]]
+    if type(value) is str:
+        is_word = value in ("light", "dark", "on", "off", "true", "false") or value in system.parts
+        is_safe = with_text or is_word or (len(value) < 4 and value.isdigit())
+        return _text(value, 24) if is_safe else "..."
+    if type(value) in (int, float):
+        return value if value - value == 0 and _text(str(value), 32) == str(value) else "..."
+    return "..." if type(value) in (dict, list) else value
+
+
+def _pairs(members: "Json") -> str:
+    return "".join([" %s=%s" % (key, _written(members[key])) for key in sorted(members)])
+
+
+def _written(value: "Any") -> str:
+    if type(value) is dict:
+        return "{%s}" % _pairs(value)[1:]
+    if type(value) is list:
+        return "[%s]" % ",".join(map(_written, value))
+    return ("%g" if type(value) is float else "%s") % value

@@ -95,10 +95,24 @@ async def _heartbeat() -> None:
             is_proven = True
         if builtin.save_due and system.uptime >= min(builtin.save_due):
             builtin.state_file.save()
+        _do_chores()
         starved = _watch_network(starved)
         for task in system.tasks:
             if task.done():
                 await task  # raises its error, if it had one
+
+
+def _do_chores() -> None:
+    for path in system.chores:
+        if system.uptime >= system.chores[path]:
+            from chipmcp.base import memory
+
+            try:
+                pause = memory.load(path).chore()
+            except Exception as error:  # no reason to restart the board
+                pause = 300
+                _report(loop, {"message": path + " failed", "exception": error})
+            system.chores[path] = system.uptime + pause
 
 
 def _watch_network(seconds: int) -> int:

@@ -20,6 +20,9 @@ uptime = 0  # seconds, counted by the supervisor: ticks wrap, and NTP moves the 
 
 tasks: "list[Task[None]]" = []  # run until shutdown; an error in one is a crash
 cleanups: "list[tuple[Any, ...]]" = []  # (function, *arguments), run however the firmware ends
+# Pageable modules, each with the uptime at which its chore() is due. That returns the seconds until
+# its next turn. Unlike a task, one costs no heap in between. Add them during the boot only.
+chores: "dict[str, int]" = {}
 watchdog: "WDT | None" = None
 
 wlan: "WLAN | None" = None

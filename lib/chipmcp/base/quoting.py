@@ -8,7 +8,7 @@ from .codec import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..hints import Any, Iterator, Part, Parts
+    from ..hints import Any, Callable, Iterator, Part, Parts
 
 PAGEABLE = True
 
@@ -31,6 +31,11 @@ def quoted(data: "Any") -> "Part":
     raise TypeError(type(data).__name__)
 
 
+def of_pieces(pieces: "Callable[[], Iterator[bytes]]") -> "Part":
+    """The text that a generator function yields, in pieces of whole characters."""
+    return _pieces, pieces
+
+
 def is_text(data: "Any") -> bool:
     return isinstance(data, (str, map)) or getattr(data, "text", False)
 
@@ -50,6 +55,13 @@ def _text(data: str) -> "Iterator[bytes]":
     source: "Any" = io.StringIO(data)  # shares the text, where slicing would rescan it
     while text := source.read(_CHUNK // 2):
         yield _escaped(text)
+    yield b'"'
+
+
+def _pieces(pieces: "Callable[[], Iterator[bytes]]") -> "Iterator[bytes]":
+    yield b'"'
+    for piece in pieces():
+        yield _escaped(piece.decode())
     yield b'"'
 
 

@@ -52,6 +52,14 @@ def session_of(request: "Request") -> "Session | None":
     return None if request.revision else request.peer.session
 
 
+def client_name(request: "Request") -> object:
+    """As the client gave it, so unchecked. `clients.of` has more, but may have to be paged in."""
+    if not request.revision:
+        return request.peer.session and request.peer.session.client_name
+    info = request.meta(PREFIX + "clientInfo")
+    return type(info) is dict and info.get("name")
+
+
 def version_of(peer: "Peer", revision: "str | None" = None) -> str:
     session = peer.session
     return revision or (session and session.version) or peer.version or WITH_SESSIONS[0]

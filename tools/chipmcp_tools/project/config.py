@@ -25,6 +25,7 @@ SWITCHES = {
 }
 KEYS = (
     *("name", "chip", "variant", "port", "path", "origins", "hosts", "dial_ca", "mqtt_ca", "tags"),
+    "alert_ca",
     *SWITCHES,
     *("pins", "limits", "tls", "parts"),
 )
@@ -56,7 +57,7 @@ def load_config(folder: Path, chip: str | None = None, variant: str | None = Non
         "limits": _limits(device),
         "tls": tls,
         "tags": _tags(device),
-        **{key: _authority(device, key, folder) for key in ("dial_ca", "mqtt_ca")},
+        **{key: _authority(device, key, folder) for key in ("dial_ca", "mqtt_ca", "alert_ca")},
         **{key: device.flag(key, default) for key, default in SWITCHES.items()},
         **_wiring(device, _as_variant(_possible_chips(device, chip), device, variant), folder),
     }

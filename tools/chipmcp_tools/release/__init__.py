@@ -10,7 +10,7 @@ from chipmcp_tools import bytecode, sources
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
-from chipmcp_tools.release import archive, mqtt, parts
+from chipmcp_tools.release import alerts, archive, mqtt, parts
 from chipmcp_tools.release.code import compile_release
 from chipmcp_tools.release.joining import TABLE
 
@@ -52,7 +52,9 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     if tls := config["tls"]:
         config["tls"] = {"cert": "tls.crt", "key": "tls.key"}
         files |= {name: pem(project / tls[key]) for key, name in config["tls"].items()}
-    for key in "dial_ca", "mqtt_ca":
+    secrets = alerts.with_login(secrets)
+    files |= alerts.default_authorities(config, secrets)
+    for key in "dial_ca", "mqtt_ca", "alert_ca":
         if authority := config[key]:
             config[key] = f"{key}.crt"
             files[config[key]] = pem(project / authority)

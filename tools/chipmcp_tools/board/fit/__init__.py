@@ -50,6 +50,8 @@ def require(files: Files, project: Path, chip: Chip) -> str:
     tls = "[tls]" if config["tls"] else "a wss:// dial_url" if dials_securely else ""
     if secrets.get("mqtt_url", "").startswith("mqtts:"):
         tls = tls or "an mqtts:// mqtt_url"
+    if secrets.get("alert_url", "").startswith("https:"):
+        tls = tls or "an https:// alert_url"
     body = config["limits"].get("body", CHIP_BODY)
     for_body = BODY_COPIES * max(body - CHIP_BODY, 0)
     need, heap = _need(files, project, chip), HEAPS[chip.id]
