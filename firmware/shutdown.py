@@ -15,11 +15,17 @@ def stop() -> None:
 def crash(error: BaseException) -> None:
     from chipmcp.base.port import print_exception
 
-    if isinstance(error, supervisor.SetupError):
+    if system.is_restarting:
+        supervisor.remember(0)
+        system.safe_mode = None
+    elif isinstance(error, supervisor.SetupError):
         supervisor.remember(supervisor.CRASH_LIMIT, str(error))
     else:
         supervisor.remember(supervisor.recall()[0], supervisor.describe(error))
         print_exception(error)
+    if system.trial and (reason := supervisor.recall()[1]):
+        supervisor.remember(0, reason)  # the release that comes back is not to blame
+        say("the trial failed: " + reason)
     _shut_down()
     say("restarting")
     time.sleep(10 if system.safe_mode else 0.1)

@@ -56,6 +56,7 @@ def _count_boot() -> None:
     if cause == "watchdog":
         say("restarted by the watchdog")
         error = error or "it hung, and the watchdog restarted it"
+    system.fault = error
     if boots < supervisor.CRASH_LIMIT:
         supervisor.remember(boots + 1)
         return

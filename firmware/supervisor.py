@@ -97,6 +97,8 @@ async def _heartbeat() -> None:
             builtin.state_file.save()
         _do_chores()
         starved = _watch_network(starved)
+        if system.trial:
+            firmware.trial.check()
         for task in system.tasks:
             if task.done():
                 await task  # raises its error, if it had one
@@ -143,11 +145,14 @@ def describe(error: BaseException) -> str:
 
 
 def remember(boots: int, error: str = "") -> None:
-    machine.RTC().memory(("chipmcp%d%s" % (boots, error)).encode())
+    console = machine.RTC().memory()[-system.CONSOLE_BYTES :]
+    if len(console) < system.CONSOLE_BYTES or console[0]:
+        console = b""
+    machine.RTC().memory(b"chipmcp%d%s" % (boots, error.encode()) + console)
 
 
 def recall() -> "tuple[int, str]":
-    memory = machine.RTC().memory()
+    memory = machine.RTC().memory().partition(b"\0")[0]
     try:
         return (int(memory[7:8]), memory[8:].decode()) if memory[:7] == b"chipmcp" else (0, "")
     except ValueError:  # a brownout may leave it garbled

@@ -12,10 +12,15 @@ if TYPE_CHECKING:
     from firmware.parts.guards import Output
     from firmware.parts.sensor import Sensor
 
+CONSOLE_BYTES = 1000  # at the end of RTC memory, which `remote` fills
+
 name = ""
 server: "Server" = None  # from early in the boot  # pyright: ignore[reportAssignmentType]
 safe_mode: "str | None" = None  # the reason
 reset_cause = ""
+fault = ""  # what ended the run before this one, until that has been written down
+trial = 0  # the uptime at which a release that is on trial gives up
+is_restarting = False  # on purpose, so the end of the main task is no crash
 uptime = 0  # seconds, counted by the supervisor: ticks wrap, and NTP moves the clock
 
 tasks: "list[Task[None]]" = []  # run until shutdown; an error in one is a crash

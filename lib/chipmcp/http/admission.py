@@ -36,7 +36,7 @@ def admit(connection: "Connection", head: "Head") -> None:
         head.plain = False
         return
     if listener.digests:
-        _check_token(listener, head)
+        check_token(listener, head)
     kind = headers.get(b"content-type", _JSON)
     if kind != _JSON and verb == b"POST" and kind.partition(b";")[0].strip().lower() != _JSON:
         raise HttpError(b"415 Unsupported Media Type", "Send Content-Type: application/json")
@@ -82,7 +82,7 @@ def _check_site(listener: "Listener", head: "Head") -> None:
     )
 
 
-def _check_token(listener: "Listener", head: "Head") -> None:
+def check_token(listener: "Listener", head: "Head") -> None:
     scheme, _, token = head.headers.get(b"authorization", b"").partition(b" ")
     scheme = scheme.lower()
     if scheme == b"basic":

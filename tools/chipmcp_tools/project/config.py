@@ -21,6 +21,7 @@ SWITCHES = {
     "panel": True,
     "builtin_tools": True,
     "watchdog": True,
+    "network_deploy": True,
     "setup_page": True,
 }
 KEYS = (
