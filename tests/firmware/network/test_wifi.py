@@ -1,14 +1,8 @@
-import asyncio
-import runpy
-import sys
 from itertools import pairwise
-from types import SimpleNamespace
 
-import pytest
-
-from chipmcp_tools import sources
+from support.deploy import SECRETS, Project, preload
 from support.device import STATUS, read_json
-from support.sim import simulator
+from support.sim import serial_board, simulator
 from support.wire import eventually
 
 
@@ -56,30 +50,31 @@ def test_a_stalled_time_server_holds_up_no_client(tmp_path):
         eventually(lambda: read_json(sim.wire(), "device://system")["uptime_s"] > 1)
 
 
-def test_retries_back_off_and_never_end(monkeypatch):
-    """An hour without an access point, on a clock that the test turns."""
-    now, attempts = 0, []
+def test_retries_back_off_and_never_end(tmp_path):
+    with simulator(tmp_path, "setup_page = false", before=["wifi down"], ready=False) as sim:
+        sim.wait_for("still trying")
+        sim.control("skip 12m 2s")
+        attempts = [event["t"] for event in sim.events("wifi", state="connecting")]
+        pauses = [later - earlier for earlier, later in pairwise(attempts)]
+        assert pauses[0] < pauses[2] < pauses[3] < pauses[4]
+        assert len(pauses) > 12 and all(55 < pause < 70 for pause in pauses[4:])
+        assert not sim.events("access_point")
 
-    async def sleep(seconds):
-        nonlocal now
-        now += seconds
-        if now > 3600:
-            raise asyncio.CancelledError
 
-    def connect(ssid, password):
-        attempts.append(now)
-
-    codes = {"IDLE": 1000, "CONNECTING": 1001, "GOT_IP": 1010}
-    codes |= {"NO_AP_FOUND": 201, "WRONG_PASSWORD": 202}
-    network = SimpleNamespace(WLAN=object, **{f"STAT_{name}": code for name, code in codes.items()})
-    monkeypatch.setitem(sys.modules, "network", network)
-    monkeypatch.setitem(sys.modules, "ntptime", SimpleNamespace())
-    monkeypatch.setattr(asyncio, "sleep", sleep)
-    wlan = SimpleNamespace(
-        connect=connect, disconnect=lambda: None, isconnected=lambda: False, status=lambda: 201
-    )
-    wifi = runpy.run_path(sources.DEVICE / "firmware/network/wifi.py")
-    with pytest.raises(asyncio.CancelledError):
-        wifi["connect"](wlan, "home", "").send(None)
-    pauses = [round(later - earlier) for earlier, later in pairwise(attempts)]
-    assert pauses[:6] == [5, 10, 20, 40, 60, 60] and max(pauses) == 60 and attempts[-1] > 3500
+def test_it_joins_whichever_of_its_networks_works(tmp_path):
+    more = 'wifi_ssid_2 = "Shed"\nwifi_password_2 = "outdated"\nwifi_ssid_4 = "Café ☕"\n'
+    state = preload(Project(tmp_path, secrets_toml=SECRETS + more), tmp_path / "board")
+    around = ["wifi down", "wifi add Shed password1", "wifi add 'Café ☕'", "wifi delay 0"]
+    with serial_board(tmp_path, state=state, before=around) as sim:
+        sim.wait_for("still trying")
+        sim.control("skip 20s 1s")
+        sim.wait_ready()
+        said = [line for line in sim.console().splitlines() if "Wi-Fi:" in line]
+        assert [line.removeprefix("chipmcp: Wi-Fi: ") for line in said] == [
+            'no 2.4 GHz access point found for "Home"; still trying',
+            'wrong password for "Shed"; still trying',
+            'joined "Café ☕"',
+        ]
+        sim.control("wifi up")
+        sim.control("wifi remove 'Café ☕'")
+        sim.wait_for('joined "Home"')
