@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from socket import socket
 
     from . import (
-        hmac,
         identity,
         joining,
         portal,
@@ -44,11 +43,3 @@ def check() -> None:
             network.identity.tell(finder)
     except Exception as error:
         say("Wi-Fi: %r" % error)
-
-
-async def watch(*settings: object) -> None:
-    import asyncio
-
-    while True:
-        check()
-        await asyncio.sleep(1)

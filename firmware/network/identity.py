@@ -4,8 +4,9 @@ import json
 
 import machine
 
+import firmware
 from chipmcp.http.head import OK
-from firmware import network, system
+from firmware import system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def prove(connection: "Connection", head: "Head", body: bytes) -> bytes:
         (system.address or "").encode(),
         head.headers.get(b"mcp-challenge", b""),
     )
-    proofs = [network.hmac.digest(key, signed).hex() for key in connection.listener.digests]
+    proofs = [firmware.cipher.hmac(key, signed).hex() for key in connection.listener.digests]
     return head.response(OK, _card(proofs))
 
 

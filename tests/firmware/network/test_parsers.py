@@ -1,6 +1,5 @@
-"""What the set-up page and the proof of identity compute, on MicroPython, against other sources."""
+"""The set-up page's form and its DNS, fuzzed on MicroPython."""
 
-import hmac
 import json
 import os
 import random
@@ -23,7 +22,6 @@ def form(body):
         return str(error)
 
 dns = lambda query: network.portal_dns.answer(query, "192.168.4.1").hex()
-sign = lambda key, message: network.hmac.digest(key, message).hex()
 for line in sys.stdin:
     print(json.dumps(globals()[sys.argv[-1]](*map(bytes.fromhex, json.loads(line)))))
 """
@@ -108,16 +106,3 @@ def test_dns_answers_only_questions_and_only_with_the_boards_address():
     for query, reply in zip(queries, replies):
         if reply:
             assert reply[:2] == query[:2] and query[12:].startswith(reply[12:].removesuffix(record))
-
-
-def test_hmac_matches_rfc_4231_and_cpython():
-    calls = [(b"\x0b" * 20, b"Hi There"), (b"Jefe", b"what do ya want for nothing?")]
-    calls += [(b"\xaa" * 131, b"Test Using Larger Than Block-Size Key - Hash Key First")]
-    calls += [(bytes(range(length)), b"m" * length) for length in range(130)]
-    digests = on_micropython("sign", calls)
-    assert digests[:3] == [
-        "b0344c61d8db38535ca8afceaf0bf12b881dc200c9833da726e9376c2e32cff7",
-        "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843",
-        "60e431591ee0b67f0d8a26aacbf5b77f8e0bc6213728c5140546040f0ee37f54",
-    ]
-    assert digests == [hmac.digest(key, message, "sha256").hex() for key, message in calls]
