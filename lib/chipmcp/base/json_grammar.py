@@ -47,13 +47,17 @@ def _require_room(size: int) -> None:
 def _shape(data: bytes, nesting: int) -> bytes:
     if b"\\" in data:
         data = base.json_strings.without_escapes(data)
+    while b"    " in data:  # indentation, before it is copied further
+        data = data.replace(b"    ", b" ")
     data = _STRING.sub(b'""', data)
     if b"[" * (nesting + 1) in data:  # too deep already, which spares the copies below
         return b"[" * (nesting + 1) + b"]" * (nesting + 1)
     _require_room(3 * len(data) + 56 * data.count(b","))  # before many items are copied again
     if len(data) >= 64 and re.compile(rb"\d" * 64).search(data):
         raise invalid_request("a number of 64 digits or more")
-    return _replaced(DIGITS, b"1\\1", data if data.endswith(b"}") else data + b" ")
+    if not data.endswith(b"}"):
+        data += b" "  # which ends a bare number
+    return _replaced(DIGITS, b"1\\1", data)
 
 
 def _replaced(pattern: "Any", new: bytes, data: bytes) -> bytes:
