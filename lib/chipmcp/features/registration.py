@@ -54,12 +54,11 @@ def _add(
     describe: "Handler" = {"tool": _tool, "resource": _resource, "prompt": _prompt}[kind]
     catalog = describe(server, entry, fields, **options)
     entry.listing = b'{"name":%s,%s' % (encode(name), encode(fields)[1:])
-    key = catalog.key_of(entry.name)
-    if key in catalog.by_name:
-        raise ValueError("%s collides with %s" % (entry.name, catalog.by_name[key].name))
+    if other := catalog.get(entry.name):
+        raise ValueError("%s collides with %s" % (entry.name, other.name))
     entry.serial = catalog.serial = catalog.serial + 1
     catalog.entries.append(entry)
-    catalog.by_name[key] = entry
+    catalog.by_name[catalog.key_of(entry.name)] = entry
     server.list_changed(kind + "s")
 
 
@@ -182,7 +181,12 @@ def _prompt(server: "Server", entry: Entry, fields: "Json") -> Catalog:
 
 def remove(server: "Server", kind: str, name: str) -> None:
     catalog = server.catalogs["templates" if kind == "resources" and "{" in name else kind]
-    catalog.entries.remove(catalog.by_name.pop(catalog.key_of(name)))
+    catalog.get(name)  # a shelved tool is then in `by_name` too
+    key = catalog.key_of(name)
+    entry = catalog.by_name.pop(key)
+    if key == catalog.ready:
+        entry, catalog.ready = entry.serial, ""
+    catalog.entries.remove(entry)
     server.list_changed(kind)
 
 
