@@ -1,68 +1,108 @@
-"""What all parts share: the latest reading, and telling subscribers when it really changes."""
+"""What all parts share: a driver, the latest reading, and telling subscribers of a change."""
 
 import asyncio
 import time
 
 from micropython import const
 
-from chipmcp import ToolError
-from firmware import system
+from firmware import parts, say, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Awaitable, Callable, Mapping, Sequence
+    from typing import Any
+
+    from firmware.parts.conditions import Comparison
 
     Reading = Mapping[str, object]  # has "value". Once made, it is never changed
 
 _STEP_MS = const(50)
-_URI = "device://sensors/"
+RECONNECT_MS = 10000
+URI = "device://sensors/"
+
+steppers: "list[Any]" = []  # the parts, then whatever else has a `step` that follows them
+observers: "list[Callable[[Part], None]]" = []  # each is called at every new reading
+taken = 0  # moves with every new reading
+_untold: "list[Part]" = []
 
 
 class Part:
-    # An instance stores only what differs from these, which saves heap. Times are milliseconds.
-    id = unit = ""
-    threshold = 0.0
-    min_interval = 0
+    # Each attribute of an instance costs heap, so it stores only what differs from its class's.
+    min_interval = 100  # times are milliseconds
 
-    reading: "Reading | str" = ""  # the latest, or the text of a failure
-    announced: "Reading | str" = ""
-    changed = False
-    quiet = 0  # what is left of min_interval
+    def __init__(self, id: str) -> None:
+        self.id = id
+        self.driver: "Any" = None  # what the type's `connect` returned
+        self.reading: "Reading | str" = ""  # the latest, or the text of a failure
+        self.quiet = 0  # what is left of min_interval
 
-    def report(self) -> "Reading":
-        reading = self.reading
-        if isinstance(reading, str):
-            raise ToolError("%s failed (%s). Check its wiring." % (self.id, reading))
-        return dict(reading, uri=_URI + self.id, unit=self.unit)
+    def connect(self) -> bool:
+        """Open the hardware, unless it is open. If that fails, the reading says why."""
+        if not self.driver:
+            facts = parts.facts(self.id)
+            path = "firmware.parts.types.%s.driver" % facts["type"]
+            try:
+                self.driver = __import__(path, None, None, ("connect",)).connect(
+                    **facts["settings"]
+                )
+            except Exception as error:
+                if not self.reading:
+                    say("%s failed (%s), and will be tried again" % (self.id, failure(error)))
+                self.reading = failure(error)
+        return bool(self.driver)
 
-    def compare(self) -> None:
+    def read(self) -> "Reading | Awaitable[Reading]":
+        return parts.readings.read(parts.facts(self.id, True))
+
+    def note(self, is_news: bool) -> None:
         """Follows each new reading."""
-        reading = self.reading
-        if _differs(self.announced, reading, self.threshold):
-            self.changed = bool(self.announced)  # the first reading is no change
-            self.announced = reading
+        global taken
+        taken = (taken + 1) & 0xFFFFFF
+        if is_news and self not in _untold:
+            _untold.append(self)
+        for observer in observers:
+            observer(self)
 
     def step(self, elapsed: int) -> None:
         if self.quiet > 0:
             self.quiet -= elapsed
-        if self.changed and self.quiet <= 0:
-            system.server.resource_updated(_URI + self.id)
+        if self in _untold and self.quiet <= 0:
             self.quiet = self.min_interval
-            self.changed = False
+            _untold.remove(self)
+            system.server.resource_updated(URI + self.id)
+            system.server.resource_updated("device://sensors/_all")
+            for id, listener in parts.listeners:
+                if id == self.id:
+                    parts.readings.tell(listener, id)
 
 
-def _differs(old: object, new: object, threshold: float) -> bool:
-    if threshold and isinstance(old, (int, float)) and isinstance(new, (int, float)):
-        return abs(old - new) * 1.001 >= threshold  # 0.3 - 0.2 is under 0.1
-    if isinstance(old, dict) and isinstance(new, dict) and len(old) == len(new):
-        for key in new:
-            if _differs(old.get(key), new[key], threshold):
-                return True
-        return False
-    return old != new
+def failure(error: Exception) -> str:
+    return "%s: %s" % (type(error).__name__, error)
 
 
-async def watch(parts: "list[Part]") -> None:
+def holds(condition: "Sequence[Comparison]") -> "bool | None":
+    """By the latest readings. None if any of its parts has failed, or has none yet."""
+    verdict = True
+    for id, field, operator, wanted in condition:
+        value = _latest(id, field)
+        if value is None:
+            return None
+        verdict = verdict and _compares(value, operator, wanted)
+    return verdict
+
+
+def _latest(id: str, field: str) -> "Any":
+    reading = system.parts[id].reading if id in system.parts else None
+    return reading.get(field) if isinstance(reading, dict) else None
+
+
+def _compares(value: float, operator: str, wanted: float) -> bool:
+    if operator == "!=":
+        return value != wanted
+    return ("=" if value == wanted else "<" if value < wanted else ">") in operator
+
+
+async def watch() -> None:
     """Give each part its turn. A step in which nothing is due allocates nothing."""
     last = time.ticks_ms()
     while True:
@@ -70,8 +110,8 @@ async def watch(parts: "list[Part]") -> None:
         now = time.ticks_ms()
         elapsed = time.ticks_diff(now, last)
         last = now
-        for part in parts:
+        for each in steppers:
             try:
-                part.step(elapsed)
+                each.step(elapsed)
             except MemoryError:
                 pass  # a lost notification or log entry is no reason to restart the board

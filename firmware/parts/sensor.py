@@ -2,7 +2,9 @@
 
 import asyncio
 
-from firmware.parts.part import Part
+from micropython import const
+
+from firmware.parts.part import RECONNECT_MS, Part, failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,70 +15,82 @@ if TYPE_CHECKING:
 
     Sample = Callable[[], Reading | Awaitable[Reading]]
 
+_PATIENCE_MS = const(15000)  # after which the last reading is stale, and the sensor has failed
+_AT_ONCE = const(4)  # measurements, since each holds a task and its driver's frames
+
+measuring: "dict[Sensor, asyncio.Task[None]]" = {}
+
 
 class Sensor(Part):
     interval = 0  # 0 for an input, which gives the same object until something changes
-    until_poll = 0
-    measuring: "asyncio.Event | None" = None  # while a driver that waits is at work
+    threshold = 0.0
+    min_interval = 1000
 
-    def __init__(self, sample: "Sample") -> None:
-        self.sample = sample
-
-    def read(self) -> "Reading | Awaitable[Reading]":
-        """The answer comes from a measurement that began after the question."""
-        earlier = self.measuring
-        self.poll()
-        return self.fresh(earlier) if self.measuring else self.report()
-
-    async def fresh(self, earlier: "asyncio.Event | None") -> "Reading":
-        if earlier:
-            await earlier.wait()
-            self.poll()
-        if self.measuring:
-            await self.measuring.wait()
-        return self.report()
+    def __init__(self, id: str) -> None:
+        super().__init__(id)
+        self.due = 0  # until the next poll; while it measures, until it has taken too long
+        self.connect()
+        self.announced = self.reading
 
     def step(self, elapsed: int) -> None:
-        if self.interval:
-            self.until_poll -= elapsed
-            if self.until_poll <= 0:
-                self.poll()
-        elif self.sample() is not self.reading:
+        if self in measuring:
+            self.due -= min(elapsed, 1000)  # a loop that was held up is not the sensor's fault
+            if self.due <= 0:
+                measuring.pop(self).cancel()
+                self.take("it does not answer")
+        elif self.due > elapsed:
+            self.due -= elapsed
+        else:
+            self.due = 0
             self.poll()
         super().step(elapsed)
 
-    def poll(self) -> None:
-        self.until_poll = self.interval
-        if self.measuring:
-            return
+    def poll(self) -> bool:
+        """Take a reading, or begin to. False if that has to wait for other measurements."""
+        if self in measuring:
+            return True
         try:
-            result: "Any" = self.sample()  # only `send` tells a coroutine from a reading
+            result: "Any" = self.driver() if self.connect() else self.reading
         except Exception as error:
-            result = _failure(error)
-        if hasattr(result, "send"):
+            result = failure(error)
+        if type(result) is dict or not hasattr(result, "send"):
+            self.take(result)
+        elif len(measuring) < _AT_ONCE:
             # A task of its own serves all who wait, and ends properly even if they give up.
-            done = asyncio.Event()
-            asyncio.create_task(self.measure(result, done))
-            self.measuring = done
+            measuring[self] = asyncio.create_task(self.measure(result))
+            self.due = _PATIENCE_MS
         else:
-            self.reading = result
-            self.compare()
+            result.close()
+            return False
+        return True
 
-    async def measure(self, pending: "Awaitable[Reading]", done: asyncio.Event) -> None:
-        reading = "interrupted"  # whatever happens, the last value is not the answer
+    async def measure(self, pending: "Awaitable[Reading]") -> None:
         try:
             reading = await pending
         except Exception as error:
-            reading = _failure(error)
-        finally:
-            self.reading = reading
-            self.measuring = None
-            done.set()
-        self.compare()
+            reading = failure(error)
+        del measuring[self]
+        self.take(reading)
+
+    def take(self, reading: "Reading | str") -> None:
+        self.due = self.interval if self.driver else RECONNECT_MS
+        if reading is not self.reading:
+            self.reading, last = reading, self.announced
+            is_changed = _differs(last, reading, self.threshold)
+            if is_changed:
+                self.announced = reading
+            self.note(is_changed and last != "")  # the first reading is no change
 
 
-def _failure(error: Exception) -> str:
-    return "%s: %s" % (type(error).__name__, error)
+def _differs(old: object, new: object, threshold: float) -> bool:
+    if threshold and isinstance(old, (int, float)) and isinstance(new, (int, float)):
+        return abs(old - new) * 1.001 >= threshold  # 0.3 - 0.2 is under 0.1
+    if isinstance(old, dict) and isinstance(new, dict) and len(old) == len(new):
+        for key in new:
+            if _differs(old.get(key), new[key], threshold):
+                return True
+        return False
+    return old != new
 
 
 def within(value: float, low: float, high: float) -> float:

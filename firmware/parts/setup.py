@@ -1,63 +1,55 @@
-"""Makes the parts and their tools from the config. It is dropped afterwards, with the config."""
+"""Makes the sensors, and offers every part's tools. It is dropped afterwards."""
 
 import asyncio
-import json
+import os
 import sys
 
-import chipmcp
+from chipmcp import Server, features
+from chipmcp.base import memory
 from firmware import parts, system
-from firmware.parts.part import watch
+from firmware.parts import part as shared
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from firmware.parts import Config
     from firmware.parts.part import Part
 
 
-def install(server: chipmcp.Server, configs: "list[Config]") -> "list[str]":
-    made = [_add_part(server, config) for config in configs]
-    system.tasks.append(asyncio.create_task(watch(made)))
+def install(server: Server) -> None:
+    parts.__dict__["__getattr__"] = memory.pager(parts.__name__)
+    features.shelf.attach(server.tools, parts.file, {})
+    for id in parts.ids:
+        system.parts[id] = part = _part(id)
+        shared.steppers.append(part)
+    parts.restore_path = os.getcwd().rstrip("/") + "/outputs.json"
+    parts.restoring.begin()
+    system.tasks.append(asyncio.create_task(shared.watch()))
     _drop_code()
-    return [part.id for part in made]
 
 
-def _add_part(server: chipmcp.Server, config: "Config") -> "Part":
-    # A board loads only the kinds of part that it has.
-    if "output" in config:
-        from firmware.parts.guards import Output
+def _part(id: str) -> "Part":
+    """A board loads only the kinds of part that it has."""
+    memory.tidy()  # so that what lasts lands in the lowest gaps
+    if "active" in parts.facts(id, True):
+        from firmware.parts.guards import outputs
 
-        part = Output(config["write"])
-        _add_tool(server, config["read"], part.read)
-        _add_tool(server, config["output"], part.set)
+        (part,) = [output for output in outputs if output.id == id]
     else:
         from firmware.parts.sensor import Sensor
 
-        part = Sensor(parts.connect(config))
-        _add_tool(server, config["read"], part.read)
-    for name, value in json.loads(config["traits"]).items():
-        setattr(part, name, value)
-    system.parts[part.id] = part
-    config.clear()
+        part = Sensor(id)
+    for name, value in parts.facts(id)["traits"].items():
+        if value != getattr(part, name):
+            setattr(part, name, value)
     return part
 
 
-def _add_tool(server: chipmcp.Server, tool: str, handler: "Callable[..., object]") -> None:
-    description, declared, hints = json.loads(tool)
-    arguments = []
-    for kind, name, text, options in declared:
-        arguments.append(getattr(chipmcp, kind)(name, text, **options))
-    server.tool(description, *arguments, **hints)(handler)
-
-
 def _drop_code() -> None:
-    """Of the drivers, leave only what each one's `connect` returned."""
-    for name in list(sys.modules):
-        if name.startswith("firmware.parts.types"):
-            module = sys.modules.pop(name)
-            if hasattr(module, "connect"):
-                delattr(module, "connect")
+    """Of the drivers, leave only what each one's `connect` returned, unless one is still to run."""
+    if all(part.driver for part in system.parts.values()):
+        for name in list(sys.modules):
+            if name.startswith("firmware.parts.types"):
+                sys.modules.pop(name).__dict__.pop("connect", None)
+        delattr(parts, "types")
     del sys.modules[__name__]
-    for name in "types", "setup", "connect", "install":
+    for name in "setup", "install":
         delattr(parts, name)

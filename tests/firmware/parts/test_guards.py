@@ -242,10 +242,10 @@ def test_shutdown_switches_everything_off(tmp_path, runtime):
 
 def test_safe_mode_holds_the_outputs_off_and_offers_none(tmp_path):
     app = """
-from firmware import system
+from firmware import parts
 
-def setup(server):
-    system.parts["valve"].set(None, on=True)
+async def setup(server):
+    await parts.set("valve", on=True)
     raise ValueError("broken")
 """
     with simulator(tmp_path, TOML, app, heap=C3_HEAP) as sim:

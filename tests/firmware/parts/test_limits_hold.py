@@ -29,6 +29,7 @@ soil = { type = "analog", pin = 34, interval = "1h" }
 HEAP_APP = """
 import asyncio, micropython, time
 
+import firmware
 from chipmcp import Str
 from firmware import system
 
@@ -55,9 +56,9 @@ def setup(server):
     parts = list(system.parts.values())
 
     @server.tool("Lock the heap until the output is off.", Str("id"))
-    def lock_until_off(id):
+    async def lock_until_off(id):
         part = system.parts[id]
-        part.set(None, **ON[id])
+        await firmware.parts.set(id, **ON[id])
         return locked(lambda: not part.is_on())
 
     @server.tool("Take an idle step with the heap locked.")

@@ -139,7 +139,7 @@ def setup(server):
     sys.modules["dht"] = type("module", (), {"DHT22": Slow})
     from firmware import system
     from firmware.parts.types.dht.driver import connect
-    system.parts["air"].sample = connect(32, 22, -40, 80)
+    system.parts["air"].driver = connect(32, 22, -40, 80)
     asyncio.create_task(turn())
 """
     with simulator(tmp_path, TOML, app, heap=C3_HEAP) as sim:

@@ -68,7 +68,7 @@ def test_tools_state_their_ranges_guards_and_effects(wire):
     tools = {tool["name"]: tool for tool in wire.result("tools/list")["tools"]}
     for words in "Waters the basil.", "after 1 s", "while fan is on":
         assert words in tools["relay_set"]["description"]
-    assert "-55 to 125°C" in tools["water_read"]["description"]
+    assert "-55 to 125 °C" in tools["water_read"]["description"]
     angle = tools["vent_set"]["inputSchema"]["properties"]["angle"]
     assert (angle["minimum"], angle["maximum"]) == (-90, 90)
     assert tools["relay_set"]["annotations"] == {"destructiveHint": True, "idempotentHint": False}
@@ -87,7 +87,9 @@ def test_a_reading_is_a_resource_too_and_its_id_completes(wire):
 @pytest.mark.parametrize(("id", "pin", "high"), [("relay", 26, True), ("valve", 23, False)])
 def test_switch(sim, wire, id, pin, high):
     for on in True, False:
-        assert accepted(wire, id + "_set", on=on) == {"uri": SENSORS + id, "value": on, "unit": ""}
+        reading = accepted(wire, id + "_set", on=on)
+        assert (reading.pop("off_in", None) is not None) == (on and id == "relay")
+        assert reading == {"uri": SENSORS + id, "value": on, "unit": ""}
         assert sim.events("pin", pin=pin)[-1]["level"] == (on == high)
     assert accepted(wire, id + "_read")["value"] is False
 

@@ -319,20 +319,28 @@ def test_the_pins_keep_every_promise(tmp_path):
 
 
 GUARDS = "__import__('sys').modules['firmware.parts.guards']"
+KEPT = "tool = server.tools.get('%s'); server.tools.ready = ''; "
 FORGET = (
     "usual = server.methods['tools/call']; "
     "server.methods['tools/call'] = lambda request: setattr(request.peer, %s) or usual(request)"
 )
 # For each guard: a line at the end of app.py that breaks it, and the promise that must then fail.
 SABOTAGE = {
-    "interlock": (f"{GUARDS}.Output.check_interlock = lambda self: None", "on together"),
+    "interlock": (
+        f"{GUARDS}.parts.objections = type('Lax', (), dict(barring=print, settling=print))",
+        "on together",
+    ),
     "max_on": (f"{GUARDS}.Output.expire = lambda self: None", "past max_on"),
     "ticks": ("Timer(1).deinit(); __import__('firmware').ticker.add = id", "past max_on"),
-    "confirm": (f"{GUARDS}.system.parts['valve'].question = ''", "no call or yes|a question"),
-    "any off": ("server.tools.by_name['pump_set'].switches = False", "an off"),
+    "confirm": (
+        KEPT % "valve_set"
+        + "tool.context = False; tool.handler = (tool.handler[0], 'control') + tool.handler[2:]",
+        "no call or yes|a question",
+    ),
+    "any off": (KEPT % "pump_set" + "tool.switches = False", "an off"),
     "overtaking": (FORGET % "'overtaken', ()", "on after an off|no call or yes"),
     "hang-ups": (FORGET % "'gone', False", "no call or yes"),
-    "read-only": ("server.tools.by_name['fan_set'].read_only = True", "read-only token acted"),
+    "read-only": (KEPT % "fan_set" + "tool.read_only = True", "read-only token acted"),
 }
 
 

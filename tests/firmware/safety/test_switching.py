@@ -111,7 +111,7 @@ def those_on(sim):
 def settle(sim):
     """Wait until the board has dealt with every client that has left."""
     sim.wire(token=OWNER).result("ping")  # which queues behind them
-    sim.until(lambda: sim.stats()["sockets"] == 1)
+    sim.until(lambda: sim.stats()["sockets"] == 2)
     sim.wire(token=OWNER).result("ping")
 
 

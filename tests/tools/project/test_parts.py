@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -122,7 +120,7 @@ def test_a_frequency_below_the_chips_least_is_refused(load, chip, least):
 
 def test_an_analog_part_states_its_own_range(load):
     (soil,) = load(part("analog", 'scale = -62.5\noffset = 175\nmin = 0\nmax = 100\nunit = "%"'))
-    assert "Read x, 0 to 100 %." in soil["read"]
+    assert "Read x, 0 to 100 %." == soil["tools"][0]["description"]
 
 
 def test_numbers_have_no_more_digits_than_the_chip_holds(load):
@@ -141,7 +139,7 @@ def test_numbers_have_no_more_digits_than_the_chip_holds(load):
 )
 def test_an_outputs_tool_declares_what_says_off(load, type, off):
     (output,) = load(part(type))
-    arguments = json.loads(output["output"])[1]
+    arguments = output["tools"][1]["arguments"]
     assert {name: options["off"] for _, name, _, options in arguments if "off" in options} == off
 
 
@@ -153,12 +151,12 @@ def test_letter_case_and_spaces_change_nothing(load):
 
 def test_a_description_stays_text(load):
     (pump,) = load(PUMP + "description = '{id} %s \"x\"'\nconfirm = true")
-    assert json.loads(pump["traits"])["question"] == 'Switch on pump? {id} %s "x"'
+    assert pump["question"] == 'Switch on pump? {id} %s "x"'
 
 
 def test_a_description_may_hold_any_script(load):
     (pump,) = load(PUMP + 'description = "Zoe\\u0308 \\U0001F469\\u200D\\U0001F33E"')
-    assert "Zo\u00eb \U0001f469\u200d\U0001f33e" in pump["read"]
+    assert "Zo\u00eb \U0001f469\u200d\U0001f33e" in pump["tools"][0]["description"]
 
 
 @settings(derandomize=True)

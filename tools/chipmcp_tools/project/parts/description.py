@@ -1,31 +1,31 @@
 """The `part` that a type's `describe` gets. It writes the tools' texts, so the board need not."""
 
-import json
 from typing import Any
 
+from chipmcp_tools.project.parts.guards import LONGEST_HOURS, Guards
 from chipmcp_tools.project.parts.settings import Settings
 from chipmcp_tools.project.pins import Pins
 
-LONGEST_HOURS = 72  # well inside what the chip's ticks can time
+Json = dict[str, Any]
 
-
-def _packed(value: Any) -> str:
-    """As text, which takes a third of the heap until the board's set-up comes to it."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+META = "chipmcp/part"
 
 
 class Description(Settings):
-    def __init__(self, id: str, values: dict[str, Any], pins: Pins) -> None:
+    def __init__(self, id: str, values: Json, pins: Pins) -> None:
         super().__init__(f"parts.{id}", values, pins)
         self.id = id
         self.type = self.label("type", "", 32).lower()
-        self.groups: list[str] = []
         self.frequencies: list[int] = []
-        self.fields = {"value": "number"}
+        self.fields = {"value": "number"}  # those that a condition may name, and their kinds
+        self.guards: Guards | None = None
         self._purpose = self.label("description", "", 200)
-        self._traits: dict[str, Any] = {}  # attributes of the board's Part
+        self._traits: Json = {}  # attributes of the board's Part
+        self._others: dict[str, tuple[str, str]] = {}  # by field: what it is, and its unit
+        self._states: list[str] = []
+        self._bad = ""
         self._arguments: list[Any] = []
-        self._reads = self._does = ""
+        self._reads = self._does = self._unit = ""
         self._hints: dict[str, bool] = {}
 
     def pwm(self, frequency: int) -> None:
@@ -42,15 +42,23 @@ class Description(Settings):
     def field(self, name: str, what: str, unit: str = "") -> None:
         """A number that the reading has beside its `value`."""
         self.fields[name] = "number"
+        self._others[name] = what, unit
 
     def states(self, false: str, true: str) -> None:
         """The `value` is false or true, and these are the usual words for that."""
         self.fields["value"] = "flag"
+        self._states = self.labels("states", [false, true], 24)
+        spellings = {state.lower(): state for state in self._states}
+        if len(self._states) != 2 or len(spellings) != 2 or "" in spellings:
+            self.refuse("states", f'must be two names: for "{false}", and then for "{true}"')
+        bad = self.label("bad", "", 24).lower()
+        if "bad" in self.table and bad not in spellings:
+            self.refuse("bad", f"must be one of its states: {', '.join(self._states)}")
+        self._bad = spellings.get(bad, "")
 
     def input(self, reads: str, unit: str = "", min_interval: str = "100ms") -> None:
         """The part is asked twenty times a second. `reads` completes the sentence "Read ..."."""
-        self._reads = f"Read {reads} {unit}".strip().replace(" °", "°") + "."
-        self._traits["unit"] = unit
+        self._reads, self._unit = reads, unit
         self.duration("min_interval", min_interval, "0s", "24h")
         self._take("min_interval")
 
@@ -69,12 +77,10 @@ class Description(Settings):
         """The part acts, behind the guards. Its arguments are declared first."""
         self.input(reads, unit)
         self._does = does
-        off = {name: options["off"] for _, name, _, options in self._arguments if "off" in options}
-        if not off or any(off.values()):  # the guards could not tell on from off
+        if not self._off() or any(self._off().values()):  # the guards could not tell on from off
             self.refuse("type", "is an output, so its schema needs an argument with off=False or 0")
-        self._traits["active"] = list(off)
-        self._read_guards()
-        max_on = self._traits.get("max_on")
+        self.guards = Guards(self)
+        max_on = self.guards.max_on
         if timed:
             longest = max_on / 1000 if max_on else LONGEST_HOURS * 3600
             bounds = {"min": 0.1, "max": int(longest) if longest % 1 == 0 else longest}
@@ -82,51 +88,73 @@ class Description(Settings):
         # Sent again after its time ran out, a call would run the part a second time.
         self._hints = {"destructive": not harmless, "idempotent": not (timed or max_on)}
 
-    def _read_guards(self) -> None:
-        self._known += ["max_on", "interlock"]
-        if "max_on" in self.table:
-            self.duration("max_on", "", "100ms", f"{LONGEST_HOURS}h")
-            self._take("max_on")
-        if self.flag("confirm", False):
-            self._traits["question"] = self._text("Switch on {id}?")
-        del self.settings["confirm"]
-        groups = self.table.get("interlock", [])
-        for group in groups if isinstance(groups, list) else [groups]:
-            if not isinstance(group, str) or not group.strip():
-                self.refuse("interlock", 'must name a group, such as "water", or list several')
-            self.groups.append(group.strip().lower())
+    def _off(self) -> Json:
+        return {name: options["off"] for _, name, _, options in self._arguments if "off" in options}
 
     def _take(self, *keys: str) -> None:
         """These settings are for the code that all types share, not for `connect`."""
         self._traits |= {key: self.settings.pop(key) for key in keys}
 
-    def _rivals(self, parts: "dict[str, Description]") -> list[str]:
-        others = [other for other in parts.values() if other is not self]
-        for group in self.groups:
-            if not any(group in other.groups for other in others):  # most likely misspelt
-                self.refuse("interlock", f"names the group {group!r}, which no other part is in")
-        return [other.id for other in others if set(other.groups) & set(self.groups)]
-
-    def config(self, parts: "Any") -> dict[str, Any]:
-        """What firmware/parts/setup.py reads."""
-        rivals = parts if isinstance(parts, list) else self._rivals(parts)
-        traits = self._traits | {"id": self.id, "rivals": rivals}
+    def config(self, parts: "dict[str, Description]") -> Json:
+        """The part's facts and its tools, which `release.parts` packs for the board."""
+        is_named = "states" in self.table or self._bad
         config = {
             "id": self.id,
             "type": self.type,
             "pin": self.settings.get("pin", self.settings.get("sda")),  # the simulator's handle
             "settings": self.settings,
+            "traits": self._traits,
             "fields": self.fields,
-            "traits": _packed({name: value for name, value in traits.items() if value}),
-            "read": self._tool("read", self._text(self._reads), [], read_only=True),
+            "tools": [self._read_tool()],
         }
-        if self._does:
-            text = " ".join([self._text(self._does), *self._warnings(rivals)])
-            config["output"] = self._tool("set", text, self._arguments, context=True, **self._hints)
-        return config
+        config |= _given(unit=self._unit, states=is_named and self._states, bad=self._bad)
+        return self._with_guards(config, self.guards, parts) if self.guards else config
 
-    def _tool(self, verb: str, text: str, arguments: list[Any], **options: bool) -> str:
-        return _packed([text, arguments, {"name": f"{self.id}_{verb}", **options}])
+    def _with_guards(self, config: Json, guards: Guards, parts: "dict[str, Description]") -> Json:
+        rivals = guards.rivals({id: part.guards for id, part in parts.items() if part.guards})
+        condition = guards.condition(self.id, {id: part.fields for id, part in parts.items()})
+        tool = {
+            "description": " ".join([self._text(self._does), *guards.in_words(rivals)]),
+            "arguments": self._arguments,
+            "options": {"name": f"{self.id}_set", "context": guards.confirm, **self._hints},
+            "handler": ["confirming" if guards.confirm else "control", "tool"],
+        }
+        return config | _given(
+            tools=[*config["tools"], tool],
+            traits=self._traits | _given(condition=condition),
+            arguments=[[kind, name, options] for kind, name, _, options in self._arguments],
+            active=list(self._off()),
+            max_on=guards.max_on,
+            min_off=guards.min_off,
+            rivals=rivals,
+            only_if=guards.only_if,
+            restore=guards.restore,
+            confirm=guards.confirm,
+            question=guards.confirm and self._text("Switch on {id}?"),
+        )
+
+    def _read_tool(self) -> Json:
+        about = _given(
+            type=self.type,
+            description=self._purpose,
+            fields={name: unit for name, (_, unit) in self._others.items()},
+            states=self._states,
+            bad=self._bad,
+            off=self._off(),
+        )
+        return {
+            "description": self._text(f"Read {self._reading_in_words()}."),
+            "arguments": [],
+            "options": {"name": f"{self.id}_read", "read_only": True, "meta": {META: about}},
+            "handler": ["readings", "read"],
+        }
+
+    def _reading_in_words(self) -> str:
+        value = _with_unit(self._reads, self._unit)
+        if "states" in self.table:
+            value = f"whether {{id}} is {self._states[1]} (true) or {self._states[0]} (false)"
+        others = [f"`{name}` is {_with_unit(*told)}" for name, told in self._others.items()]
+        return "; ".join([f"{value}, as `value`", *others]) if others else value
 
     def _text(self, sentence: str) -> str:
         purpose = self._purpose
@@ -134,12 +162,15 @@ class Description(Settings):
             purpose += "."
         return f"{sentence.replace('{id}', self.id)} {purpose}".strip()
 
-    def _warnings(self, rivals: list[str]) -> list[str]:
-        warnings = []
-        if max_on := self._traits.get("max_on"):
-            warnings.append(f"It goes off by itself after {max_on / 1000:g} s.")
-        if rivals:
-            warnings.append(f"Refused while {' or '.join(rivals)} is on.")
-        if "question" in self._traits:
-            warnings.append("The user is asked before it goes on.")
-        return warnings
+
+def _with_unit(words: str, unit: str) -> str:
+    """As in "0 to 100 %", "0 to 180°" and "the humidity in %"."""
+    if not unit:
+        return words
+    if not words[-1:].isdigit():
+        return f"{words} in {unit}"
+    return words + unit if unit == "°" else f"{words} {unit}"
+
+
+def _given(**facts: Any) -> Json:
+    return {name: value for name, value in facts.items() if value}

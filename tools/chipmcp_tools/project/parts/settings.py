@@ -30,6 +30,14 @@ def milliseconds(text: str) -> int | None:
     return round(sum(float(number) * _UNITS[unit] for number, unit in amounts))
 
 
+def spoken(length: int) -> str:
+    """Milliseconds in the largest unit that keeps them whole, as in "14 h" or "1.5 s"."""
+    for unit in "h", "min":
+        if length % _UNITS[unit] == 0:
+            return f"{length // _UNITS[unit]} {unit}"
+    return f"{length / 1000:.9g} s"
+
+
 class Settings:
     """Each method checks a key and returns its value. `settings` collects them for `connect`."""
 
@@ -103,15 +111,33 @@ class Settings:
             self.refuse(key, f"must be from {shortest} to {longest}")
         return self._keep(key, value)
 
+    def optional_duration(self, key: str, shortest: str, longest: str) -> int:
+        """In milliseconds, or 0 if it is not given. It is not passed to `connect`."""
+        if self.known(key) not in self.table:
+            return 0
+        self.duration(key, "", shortest, longest)
+        return self.settings.pop(key)
+
     def label(self, key: str, default: str, longest: int = 16) -> str:
         """Text for the tools' descriptions, on one line. It is not passed to `connect`."""
-        text = " ".join(unicodedata.normalize("NFC", self.table.text(key, default)).split())
+        return self._one_line(key, self.table.text(self.known(key), default), longest)
+
+    def labels(self, key: str, default: list[str], longest: int) -> list[str]:
+        texts = self.table.texts(key) if self.known(key) in self.table else default
+        return [self._one_line(key, text, longest) for text in texts]
+
+    def known(self, key: str) -> str:
+        """The part may have this key."""
+        if key not in self._known:
+            self._known.append(key)
+        return key
+
+    def _one_line(self, key: str, text: str, longest: int) -> str:
+        text = " ".join(unicodedata.normalize("NFC", text).split())
         if len(text) > longest or any(unicodedata.category(each) == "Cc" for each in text):
             self.refuse(key, f"must be at most {longest} printable characters")
-        self._known.append(key)
         return text
 
     def _keep(self, key: str, value: Any) -> Any:
-        self._known.append(key)
-        self.settings[key] = value
+        self.settings[self.known(key)] = value
         return value
