@@ -55,4 +55,4 @@ async def test_a_refused_certificate_costs_no_socket(tmp_path):
         files["ca.pem"] = (tmp_path / stranger).read_text()
         with simulator(tmp_path, 'dial_ca = "ca.pem"', files=files, chip=TLS_CHIP) as sim:
             await asyncio.to_thread(sim.wait_for, "certificate", 3)
-            assert sim.stats()["sockets"] <= 2  # the listener, and perhaps the next attempt
+            assert sim.stats()["sockets"] <= 3  # two that listen, and perhaps the next attempt
