@@ -15,7 +15,7 @@ Boards = Annotated[
     typer.Option(
         "--board",
         "-b",
-        help="A registered name, URL or serial port. By default, all that are registered.",
+        help="A registered name, URL, broker or serial port. By default, all registered.",
     ),
 ]
 Uri = Annotated[str, typer.Argument(help="Such as device://status, or BOARD+device://status.")]
@@ -30,11 +30,13 @@ def tools(
     token: options.Token = None,
     timeout: options.Timeout = options.TIMEOUT_SECONDS,
     as_json: options.AsJson = False,
+    most_tools: options.MostTools = options.MOST_TOOLS,
 ) -> None:
     """List the boards' tools and their arguments."""
     from chipmcp_tools.gateway import terminal
 
-    _run(partial(terminal.tools, as_json), [*(where or ()), *(board or ())], token, timeout)
+    boards = [*(where or ()), *(board or ())]
+    _run(partial(terminal.tools, as_json), boards, token, timeout, most_tools=most_tools)
 
 
 @app.command()
@@ -86,11 +88,17 @@ def watch(
 
 
 def _run(
-    job: Any, boards: list[str] | None, token: str | None, timeout: float, follow: bool = False
+    job: Any,
+    boards: list[str] | None,
+    token: str | None,
+    timeout: float,
+    follow: bool = False,
+    most_tools: int = options.MOST_TOOLS,
 ) -> None:
     from chipmcp_tools.gateway import terminal
-    from chipmcp_tools.gateway.fleet import Fleet
+    from chipmcp_tools.gateway.directory import Directory
 
     options.log_to_stderr(outages=follow)
-    if not terminal.run(Fleet(targets.choose(boards or (), token), timeout, follow=follow), job):
+    chosen = targets.choose(boards or (), token)
+    if not terminal.run(Directory(chosen, timeout, follow=follow, most_tools=most_tools), job):
         raise typer.Exit(1)

@@ -18,11 +18,12 @@ def gateway(
         list[str] | None,
         typer.Argument(
             metavar="[URL_OR_PORT]...",
-            help="URLs, serial ports or registered names. By default, all that are registered.",
+            help="URLs, brokers, serial ports or names. By default, all that are registered.",
         ),
     ] = None,
     token: options.Token = None,
     timeout: options.Timeout = options.TIMEOUT_SECONDS,
+    most_tools: options.MostTools = options.MOST_TOOLS,
     http: Annotated[
         str | None, typer.Option(metavar="[HOST:]PORT", help="Serve HTTP instead of stdio.")
     ] = None,
@@ -40,12 +41,13 @@ def gateway(
     """Serve boards and local MCP servers as one server. This is how Claude Desktop reaches them."""
     from chipmcp_tools.gateway import http as web
     from chipmcp_tools.gateway import stdio
-    from chipmcp_tools.gateway.fleet import Fleet
+    from chipmcp_tools.gateway.directory import Directory
     from chipmcp_tools.gateway.server import Gateway
 
     if not http and (public or origin):
         raise UserError("--public and --origin need --http PORT")
-    fleet = Fleet(targets.choose(boards or (), token), timeout, follow=True)
+    chosen = targets.choose(boards or (), token)
+    fleet = Directory(chosen, timeout, follow=True, most_tools=most_tools)
     origins = [text.lower().rstrip("/") for text in origin or ()]
     access = web.Access((http_token or "").strip(), public, origins)
     listener = web.listen(http, access) if http else None

@@ -9,6 +9,8 @@ from mcp.shared.dispatcher import ProgressFnT
 Json = dict[str, Any]
 Send = Callable[["Caller", Json], Awaitable[Json]]
 
+TASKS = "io.modelcontextprotocol/tasks"  # the extension
+RELATED_TASK = "io.modelcontextprotocol/related-task"
 CAPABILITY_FOR = {
     "elicitation/create": "elicitation",
     "sampling/createMessage": "sampling",

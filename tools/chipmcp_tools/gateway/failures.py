@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from http import HTTPStatus
 
 import httpx2
+from aiomqtt.exceptions import MqttConnectError, MqttError
 from mcp.shared.exceptions import (
     ConnectionClosedError,
     MCPError,
@@ -65,6 +66,8 @@ def explain(error: BaseException) -> str:
         match cause:
             case Refused() | UserError():
                 return str(cause)
+            case MqttConnectError():
+                return f"the broker refused the connection ({cause.rc})"
             case socket.gaierror():
                 return "its name was not found on the network"
             case ssl.SSLCertVerificationError():
@@ -79,7 +82,7 @@ def explain(error: BaseException) -> str:
         case OSError(strerror=str(reason)):
             return reason.lower()
     match causes[0]:
-        case ConnectionClosedError() | httpx2.RequestError() | EOFError():
+        case ConnectionClosedError() | httpx2.RequestError() | EOFError() | MqttError():
             return "the connection was lost"
         case MCPError(code=code) if code == METHOD_NOT_FOUND:
             return "no MCP server is at that path"

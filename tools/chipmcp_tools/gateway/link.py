@@ -20,8 +20,7 @@ from pydantic import TypeAdapter
 from chipmcp_tools.gateway.caller import CAPABILITY_FOR, Caller, Json, as_json
 from chipmcp_tools.gateway.failures import is_busy, never_ran
 from chipmcp_tools.gateway.numbers import spelt_out
-from chipmcp_tools.gateway.transport import open_streams
-from chipmcp_tools.registry import Board
+from chipmcp_tools.gateway.transport import Streams
 
 VERSION = version("chipmcp")
 LOG_LEVELS = get_args(types.LoggingLevel)
@@ -38,10 +37,19 @@ _RAW: Any = TypeAdapter(Json)
 _caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
 
+class _TaskRequest(types.Request[Any, str]):
+    name_param = "taskId"  # which 2026-07-28 repeats in a header
+
+
 class Link:
     _tasks: TaskGroup
 
-    def __init__(self, board: Board, on_event: Callable[[ServerEvent], None]) -> None:
+    def __init__(
+        self,
+        streams: contextlib.AbstractAsyncContextManager[Streams],
+        on_event: Callable[[ServerEvent], None],
+        may_be_modern: bool = True,
+    ) -> None:
         self._on_event = on_event
         self._callers: list[Caller] = []
         self._watched: Set[str] | None = None
@@ -50,7 +58,8 @@ class Link:
         self._watching = asyncio.Lock()
         self.doubted = asyncio.Event()  # set on any sign that the board may have gone
         self.client = Client(
-            open_streams(board),
+            streams,
+            mode="auto" if may_be_modern else "legacy",
             client_info=types.Implementation(name="chipmcp", version=VERSION),
             elicitation_callback=functools.partial(self._ask, "elicitation/create"),
             sampling_callback=functools.partial(self._ask, "sampling/createMessage"),
@@ -162,7 +171,8 @@ class Link:
             self.doubted.set()
 
     def _send(self, method: str, params: Json, progress: Any = None) -> Awaitable[Json]:
-        request = types.Request[Any, str](method=method, params=spelt_out(params))
+        kind = _TaskRequest if "taskId" in params else types.Request[Any, str]
+        request = kind(method=method, params=spelt_out(params))
         return self.client.session.send_request(request, _RAW, progress_callback=progress)
 
     async def _speak_for_caller(self, message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
@@ -175,7 +185,10 @@ class Link:
                     types.LOG_LEVEL_META_KEY: caller.log_level,
                 }
             )
-        return await send(message)
+        result = await send(message)
+        if "task" in result and not self.is_modern:
+            return {"content": []} | result  # the SDK knows no tasks, and takes it for a tool's
+        return result
 
     def _likely_caller(self) -> Caller | None:
         """A pipe does not say which call a message belongs to. Never guess between two clients."""

@@ -1,6 +1,7 @@
 """A board's names as clients see them: portable, and with the board's prefix if there are several.
 
 A tool or prompt becomes `kitchen_self_screen_set_theme`, and a resource `kitchen+device://status`.
+A URI that must keep its scheme becomes `ui://kitchen+app`, and a task's id `kitchen+ID`.
 A prefix holds neither `_` nor `+`, so a name leads to its board even while that board is offline.
 """
 
@@ -9,10 +10,11 @@ import re
 from collections.abc import Iterable
 
 from chipmcp_tools.errors import UserError
-from chipmcp_tools.gateway.caller import Json
+from chipmcp_tools.gateway.caller import RELATED_TASK, Json
 
 LONGEST_NAME = 64
 LONGEST_PREFIX = 28
+APP = "ui://"
 
 
 def prefixes(boards: Iterable[str]) -> list[str]:
@@ -30,8 +32,16 @@ def prefixes(boards: Iterable[str]) -> list[str]:
     return list(owners)
 
 
+def guest_prefix(server_id: str) -> str:
+    """Nobody chooses the ids on a broker together, so one that has to be changed gets a hash."""
+    prefix = re.sub(r"[^a-z0-9-]", "-", server_id.lower())
+    prefix = prefix if prefix[0].isalpha() else f"b{prefix}"
+    shortened = _fitted if prefix == server_id else _marked
+    return shortened(prefix, LONGEST_PREFIX, server_id)
+
+
 def prefix_in(name_or_uri: str) -> str:
-    return re.split(r"[_+.]", name_or_uri, maxsplit=1)[0].lower()
+    return re.split(r"[_+.]", name_or_uri.removeprefix(APP), maxsplit=1)[0].lower()
 
 
 def portable(name: str) -> str:
@@ -59,7 +69,10 @@ class Names:
                     outer = _marked(outer, LONGEST_NAME, name)
                 inner[outer], entry["name"] = name, outer
         for entry in entries:
-            entry.pop("execution", None)  # the gateway offers no tasks
+            meta = entry.get("_meta", {})
+            for holder, key in (meta.get("ui"), "resourceUri"), (meta, "ui/resourceUri"):
+                if isinstance(holder, dict) and isinstance(holder.get(key), str):
+                    holder[key] = self.outer_uri(holder[key])
             if "title" in entry:
                 entry["title"] = self._prefixed(": ", entry["title"])
             for key in entry.keys() & {"uri", "uriTemplate"}:
@@ -73,14 +86,24 @@ class Names:
         bare = outer[len(self.prefix) + 1 :] if self.prefix else outer
         return inner.get(outer) or (bare if bare in inner.values() else inner.get(portable(outer)))
 
+    def inner_names(self, kind: str) -> list[str]:
+        return list(self._inner[kind].values())
+
     def outer_uri(self, uri: str) -> str:
-        return self._prefixed("+", uri)
+        scheme = APP if uri.startswith(APP) else ""
+        return scheme + self._prefixed("+", uri.removeprefix(scheme))
 
     def inner_uri(self, uri: str) -> str:
-        return uri.partition("+")[2] if self.prefix else uri
+        scheme = APP if uri.startswith(APP) else ""
+        return scheme + uri.partition("+")[2] if self.prefix else uri
 
     def result(self, result: Json) -> Json:
-        """Point the URIs in a result at this board, in place."""
+        """Point the URIs and task ids in a result at this board, in place."""
+        for task in result, result.get("task"), (result.get("_meta") or {}).get(RELATED_TASK):
+            if isinstance(task, dict) and "taskId" in task:
+                task["taskId"] = self.outer_uri(task["taskId"])
+        if "taskId" in result and "result" in result:
+            self.result(result["result"])
         blocks = [*result.get("content", ()), *result.get("contents", ())]
         blocks += [message["content"] for message in result.get("messages", ())]
         for block in blocks:

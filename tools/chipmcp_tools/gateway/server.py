@@ -16,13 +16,14 @@ from mcp.shared.message import ServerMessageMetadata
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import RootModel
 
-from chipmcp_tools.gateway.caller import CAPABILITY_FOR, Caller, Json, as_json
+from chipmcp_tools.gateway import tasks
+from chipmcp_tools.gateway.caller import CAPABILITY_FOR, TASKS, Caller, Json, as_json
+from chipmcp_tools.gateway.directory import Directory
 from chipmcp_tools.gateway.failures import Unreachable
-from chipmcp_tools.gateway.fleet import Fleet
 from chipmcp_tools.gateway.http import session_of
 from chipmcp_tools.gateway.link import VERSION
 from chipmcp_tools.gateway.questions import HeldCalls, answering
-from chipmcp_tools.gateway.sessions import Session, check_subscriptions
+from chipmcp_tools.gateway.sessions import Sessions, check_subscriptions
 
 Context = ServerRequestContext[Any]
 
@@ -41,18 +42,23 @@ FORWARDED = {
     "resources/read": ("uri", "inputResponses", "requestState"),
     "completion/complete": ("ref", "argument", "context"),
 }
+TASK_METHODS = ("tasks/get", "tasks/update", "tasks/cancel", "tasks/result", "tasks/list")
+TASKS_REVISION = "2025-11-25"  # the only one before 2026-07-28 that has tasks
+NEW_TASK = "chipmcp/task"  # carries one past the SDK, which takes every result for a tool's
 
 
 class Gateway(Server[Any]):
-    def __init__(self, fleet: Fleet) -> None:
+    def __init__(self, fleet: Directory) -> None:
         super().__init__("chipmcp-gateway", version=VERSION, get_tool_input_schema=self._schema)
         self._fleet = fleet
         self._held = HeldCalls()
+        self._sessions = Sessions(fleet)
         self._listen_handler = ListenHandler(fleet)
-        self.middleware.append(self._greet)
+        self.middleware += [self._greet, _reveal_task]
         handlers: dict[str, Callable[[Context, Json], Awaitable[Json]]] = {
             **dict.fromkeys(LISTED, self._list),
             **dict.fromkeys(FORWARDED, self._forward),
+            **dict.fromkeys(TASK_METHODS, self._task),
             "resources/subscribe": self._subscribe,
             "resources/unsubscribe": self._unsubscribe,
             "logging/setLevel": self._set_level,
@@ -61,6 +67,9 @@ class Gateway(Server[Any]):
             self.add_request_handler(method, RootModel[Json], functools.partial(_in_era, handler))
         self.add_request_handler(
             "subscriptions/listen", types.SubscriptionsListenRequestParams, self._listen
+        )
+        self.add_notification_handler(
+            "notifications/initialized", types.NotificationParams, self._sessions.attend
         )
 
     def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
@@ -73,16 +82,17 @@ class Gateway(Server[Any]):
                 await self._fleet.settled()
             if instructions := self._fleet.instructions():
                 result["instructions"] = instructions
-        if ctx.method == "initialize":
-            Session.of(ctx, self._fleet)
+            offered = result["capabilities"]
+            if ctx.method == "server/discover":
+                offered["extensions"] = offered.get("extensions", {}) | {TASKS: {}}
+            elif result["protocolVersion"] == TASKS_REVISION:
+                offered["tasks"] = {"list": {}, "cancel": {}, "requests": {"tools": {"call": {}}}}
         return result
 
     def _schema(self, name: str) -> Json | None:
-        with contextlib.suppress(MCPError):
-            for tool in self._fleet.owner(name).listings["tools"]:
-                if tool["name"] == name:
-                    return tool["inputSchema"]
-        return None
+        upstream = self._fleet.known(name)
+        tools = upstream.listings["tools"] if upstream else ()
+        return next((tool["inputSchema"] for tool in tools if tool["name"] == name), None)
 
     async def _list(self, ctx: Context, params: Json) -> Json:
         await self._fleet.settled()
@@ -93,11 +103,15 @@ class Gateway(Server[Any]):
         return {kind: entries}
 
     async def _forward(self, ctx: Context, params: Json) -> Json:
+        has_tasks = ctx.method == "tools/call" and ctx.protocol_version == TASKS_REVISION
+        wish = params.get("task") if has_tasks else None
         params = {key: params[key] for key in FORWARDED[ctx.method] if params.get(key) is not None}
         try:
-            return await self._relay(ctx, params)
+            if wish is not None:
+                return await self._start_task(ctx, params, wish)
+            return await self._relay(ctx, await self._fleet.resolved(ctx.method, params))
         except Unreachable as error:
-            if ctx.method != "tools/call":
+            if ctx.method != "tools/call" or wish is not None:
                 raise
             return {"content": [{"type": "text", "text": error.message}], "isError": True}
         except MCPError as error:
@@ -111,14 +125,31 @@ class Gateway(Server[Any]):
 
     async def _relay(self, ctx: Context, params: Json) -> Json:
         send, caller = functools.partial(self._fleet.request, ctx.method), self._caller(ctx)
-        if not _is_modern(ctx):
+        if not _is_modern(ctx) or self._fleet.is_own(ctx.method, params):
             return await answering(send, caller, params)
-        if self._held.resumes(params):
-            return await self._held.run(send, caller, params)
-        link = await self._fleet.owner_of(params).connected()
-        return await (
-            send(caller, params) if link.is_modern else self._held.run(send, caller, params)
-        )
+        if not self._held.resumes(params):
+            if (await self._fleet.owner_of(params).connected()).is_modern:
+                return await send(caller, params)
+        if ctx.method == "tools/call":
+            send = functools.partial(tasks.call_older, self._fleet)
+        return await self._held.run(send, caller, params)
+
+    async def _start_task(self, ctx: Context, params: Json, wish: Json) -> Json:
+        if await tasks.support_of(self._fleet, params["name"]) == "forbidden":
+            raise MCPError(types.METHOD_NOT_FOUND, "This tool cannot run as a task")
+        params = await self._fleet.resolved(ctx.method, params)
+        task = await self._sessions.of(ctx).tasks.start(self._caller(ctx), params, wish)
+        return {"content": [], "_meta": {NEW_TASK: task}}
+
+    async def _task(self, ctx: Context, params: Json) -> Json:
+        params = {key: params[key] for key in ("taskId", "inputResponses") if key in params}
+        if _is_modern(ctx) and ctx.method in ("tasks/result", "tasks/list"):
+            raise MCPError(types.METHOD_NOT_FOUND, "Method not found")
+        if ctx.method != "tasks/list" and not isinstance(params.get("taskId"), str):
+            raise MCPError(types.INVALID_PARAMS, "Missing or invalid params.taskId")
+        if _is_modern(ctx):
+            return await self._fleet.request(ctx.method, self._caller(ctx), params)
+        return await self._sessions.of(ctx).tasks.answer(ctx.method, self._caller(ctx), params)
 
     def _caller(self, ctx: Context) -> Caller:
         session, meta = ctx.session, (ctx.params or {}).get("_meta") or {}
@@ -149,20 +180,22 @@ class Gateway(Server[Any]):
             log_level=meta.get(types.LOG_LEVEL_META_KEY),
         )
         if not _is_modern(ctx):
-            caller.log_level = Session.of(ctx, self._fleet).log_level
+            caller.log_level = self._sessions.of(ctx).log_level
+        elif TASKS in offered.get("extensions", ()):
+            caller.capabilities["extensions"] = {TASKS: {}}
         return caller
 
     async def _subscribe(self, ctx: Context, params: Json) -> Json:
         await self._fleet.settled()
-        await Session.of(ctx, self._fleet).subscribe(params["uri"])
+        await self._sessions.of(ctx).subscribe(params["uri"])
         return {}
 
     async def _unsubscribe(self, ctx: Context, params: Json) -> Json:
-        await Session.of(ctx, self._fleet).unsubscribe(params["uri"])
+        await self._sessions.of(ctx).unsubscribe(params["uri"])
         return {}
 
     async def _set_level(self, ctx: Context, params: Json) -> Json:
-        Session.of(ctx, self._fleet).log_level = params["level"]
+        self._sessions.of(ctx).log_level = params["level"]
         return {}
 
     async def _listen(self, ctx: Context, params: types.SubscriptionsListenRequestParams) -> Any:
@@ -177,6 +210,12 @@ class Gateway(Server[Any]):
 
 def _is_modern(ctx: Context) -> bool:
     return ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
+
+
+async def _reveal_task(ctx: Context, call_next: Callable[[Context], Awaitable[Any]]) -> Any:
+    result = await call_next(ctx)
+    task = ctx.method == "tools/call" and result.get("_meta", {}).get(NEW_TASK)
+    return {"task": task} if task else result
 
 
 async def _in_era(

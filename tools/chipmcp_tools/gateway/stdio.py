@@ -22,7 +22,7 @@ async def serve(server: Server) -> None:
 
     async def count(ctx: Any, call_next: Callable[[Any], Awaitable[Any]]) -> Any:
         nonlocal unanswered
-        ends = ctx.method != "subscriptions/listen"
+        ends = ctx.method not in ("subscriptions/listen", "notifications/initialized")
         unanswered += ends
         try:
             return await call_next(ctx)

@@ -1,4 +1,4 @@
-"""Turns what a user types (a name, an address or a serial port) into a board."""
+"""Turns what a user types (a name, an address or a serial port) into a board, or a broker."""
 
 import os
 import re
@@ -13,6 +13,11 @@ from chipmcp_tools.registry import Board
 SERIAL_PORT = re.compile(r"/|\\\\|COM\d+$|(socket|rfc2217)://", re.IGNORECASE)
 HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[\w.%]*:[\w:.%]+", re.ASCII)
 NAMED = re.compile(rf"({registry.NAME.pattern})=(.+)")
+
+
+def is_broker(board: Board) -> bool:
+    """A broker's URL has its user, and its `token` is the password."""
+    return (board.url or "").startswith(("mqtt://", "mqtts://"))
 
 
 def choose(words: Sequence[str], token: str | None) -> list[Board]:
@@ -38,12 +43,16 @@ def find(word: str, token: str | None, path: str = "/mcp") -> Board:
     board = at(word, token, path)
     for known in registry.load().values():
         if _place(known) == _place(board):
-            return replace(known, url=board.url, token=board.token or known.token)
+            if is_broker(board) and "@" not in (board.url or ""):
+                board = replace(board, url=known.url)
+            if board.url == known.url or not is_broker(board):  # a password is one user's
+                return replace(known, url=board.url, token=board.token or known.token)
+            board = replace(board, certificate=known.certificate)
     return with_default_token(board)
 
 
 def with_default_token(board: Board) -> Board:
-    if board.token or not board.url:
+    if board.token or not board.url or is_broker(board):
         return board
     return replace(board, token=_clean(os.environ.get("CHIPMCP_TOKEN")))
 
@@ -58,16 +67,22 @@ def at(address: str, token: str | None, path: str = "/mcp") -> Board:
     try:
         url = urlsplit(address if "://" in address else f"http://{address}")
         host = url.hostname or ""
-        is_web = url.scheme in ("http", "https") and HOST.fullmatch(host)
-        if not is_web or "@" in url.path or " " in address or not address.isprintable():
+        is_mqtt = url.scheme in ("mqtt", "mqtts") and url.path in ("", "/") and not url.query
+        is_known = (is_mqtt or url.scheme in ("http", "https")) and HOST.fullmatch(host)
+        if not is_known or "@" in url.path or " " in address or not address.isprintable():
             raise ValueError
         name = _name_from(f"{host.removesuffix('.local')}-{url.port or ''}")
     except ValueError:
         # The address is not repeated, as it may hold a token.
         raise UserError(
             "that is not an address. Give a registered name, a URL such as "
-            "http://lamp.local/mcp, or a serial port such as /dev/ttyUSB0."
+            "http://lamp.local/mcp or mqtt://USER:PASSWORD@HOST, "
+            "or a serial port such as /dev/ttyUSB0."
         ) from None
+    if is_mqtt:
+        user = f"{url.username}@" if url.username else ""
+        place = f"{url.scheme}://{user}{url.netloc.rpartition('@')[2]}"
+        return Board(name, url=place, token=unquote(url.password or "") or _clean(token))
     token = _clean(unquote(url.password or url.username or "") or token)
     url = url._replace(netloc=url.netloc.rpartition("@")[2], fragment="")
     if url.path in ("", "/"):
@@ -83,7 +98,10 @@ def _clean(token: str | None) -> str | None:
 
 
 def _place(board: Board) -> object:
-    return urlsplit(board.url.lower())[:2] if board.url else board.port
+    if not board.url:
+        return board.port
+    url = urlsplit(board.url.lower())
+    return url.scheme, url.netloc.rpartition("@")[2]
 
 
 def _name_from(text: str) -> str:

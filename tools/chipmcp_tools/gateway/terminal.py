@@ -18,12 +18,12 @@ from rich.text import Text
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.gateway import arguments
 from chipmcp_tools.gateway.caller import Caller, Json
+from chipmcp_tools.gateway.directory import Directory
 from chipmcp_tools.gateway.failures import Unreachable, harmless
-from chipmcp_tools.gateway.fleet import Fleet
 from chipmcp_tools.gateway.questions import answering
 
 
-def run(fleet: Fleet, job: Callable[[Fleet], Awaitable[bool]]) -> bool:
+def run(fleet: Directory, job: Callable[[Directory], Awaitable[bool]]) -> bool:
     """Do one job with the fleet. True means that all went well."""
 
     async def main() -> bool:
@@ -36,10 +36,8 @@ def run(fleet: Fleet, job: Callable[[Fleet], Awaitable[bool]]) -> bool:
         raise UserError(harmless(error.message)) from None
 
 
-async def tools(as_json: bool, fleet: Fleet) -> bool:
-    fleet.connect_all()
-    for upstream in fleet.upstreams.values():
-        await upstream.tried.wait()
+async def tools(as_json: bool, fleet: Directory) -> bool:
+    outages = await fleet.outages()
     if as_json:
         print(json.dumps(fleet.listing("tools")))
     else:
@@ -49,13 +47,14 @@ async def tools(as_json: bool, fleet: Fleet) -> bool:
             for line in (tool.get("description"), *arguments.describe(tool["inputSchema"])):
                 if line:
                     print(textwrap.indent(harmless(line), "    "))
-    outages = [upstream.outage for upstream in fleet.upstreams.values() if upstream.problem]
+    if fleet.is_large:
+        _note(f"chipmcp: these stand for {len(fleet.upstreams)} boards. See --most-tools.")
     for outage in outages:
         _note(f"chipmcp: {outage}")
     return not outages
 
 
-async def call(name: str, pairs: Sequence[str], as_json: bool, yes: bool, fleet: Fleet) -> bool:
+async def call(name: str, pairs: Sequence[str], as_json: bool, yes: bool, fleet: Directory) -> bool:
     tool = await fleet.entry("tools", name)
     params = {"name": tool["name"], "arguments": arguments.parse(pairs, tool["inputSchema"])}
     result = await _request(fleet, "tools/call", params, yes)
@@ -70,7 +69,7 @@ async def call(name: str, pairs: Sequence[str], as_json: bool, yes: bool, fleet:
     return not failed
 
 
-async def read(uri: str, as_json: bool, fleet: Fleet) -> bool:
+async def read(uri: str, as_json: bool, fleet: Directory) -> bool:
     result = await _request(fleet, "resources/read", {"uri": uri})
     if as_json:
         print(json.dumps(result))
@@ -85,7 +84,8 @@ async def read(uri: str, as_json: bool, fleet: Fleet) -> bool:
     return True
 
 
-async def watch(uri: str, as_json: bool, count: int | None, fleet: Fleet) -> bool:
+async def watch(uri: str, as_json: bool, count: int | None, fleet: Directory) -> bool:
+    await fleet.look_for({"uri": uri})
     await fleet.owner(uri).connected()
     changed = asyncio.Event()
     fleet.subscribe(lambda event: changed.set() if isinstance(event, ResourceUpdated) else None)
@@ -109,11 +109,12 @@ async def watch(uri: str, as_json: bool, count: int | None, fleet: Fleet) -> boo
             await changed.wait()
 
 
-async def _request(fleet: Fleet, method: str, params: Json, yes: bool = False) -> Json:
+async def _request(fleet: Directory, method: str, params: Json, yes: bool = False) -> Json:
     caller = Caller(progress=_progress, log=_log, log_level="info")
     if yes or sys.stdin.isatty():
         caller.capabilities = {"elicitation": {"form": {}}}
         caller.ask = functools.partial(_ask, yes)
+    params = await fleet.resolved(method, params)
     result = await answering(functools.partial(fleet.request, method), caller, params)
     bookkeeping = ("_meta", "resultType", "ttlMs", "cacheScope")
     return {key: value for key, value in result.items() if key not in bookkeeping}

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 import anyio
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
@@ -19,10 +19,13 @@ from pydantic import ValidationError
 
 from chipmcp_tools import registry
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.gateway.broker import Announcement, Presence
 from chipmcp_tools.gateway.caller import Caller, Json
 from chipmcp_tools.gateway.failures import Unreachable, explain, may_pass, never_ran
 from chipmcp_tools.gateway.link import LISTINGS, Link
 from chipmcp_tools.gateway.names import Names
+from chipmcp_tools.gateway.targets import is_broker
+from chipmcp_tools.gateway.transport import open_streams
 from chipmcp_tools.registry import Board
 
 log = logging.getLogger("chipmcp")
@@ -35,6 +38,8 @@ BOOT_SECONDS = 8  # opening its serial port may reset a board
 RETRY_SECONDS = (0.25, 0.5, 1, 2, 4)
 COMMAND_RETRY_SECONDS = (0.25, 1, 4, 15, 60)
 BURST = 3  # a board has six connections for all of its clients
+USUAL_TOOLS = 10  # counted for a server on a broker that has not said
+GONE = "it is not on the broker"
 AFFECTED = {
     ToolsListChanged(): ("tools",),
     PromptsListChanged(): ("prompts",),
@@ -43,7 +48,10 @@ AFFECTED = {
 
 
 class Upstream:
-    """With `publish`, follows the board's changes and reports them there."""
+    """With `publish`, follows the board's changes and reports them there.
+
+    It is reached through a broker while it has a `presence` there. A guest has no other address.
+    """
 
     def __init__(
         self,
@@ -51,10 +59,17 @@ class Upstream:
         names: Names,
         timeout: float,
         publish: Callable[[ServerEvent], None] | None,
+        discover: Callable[[], Awaitable[None]],
     ) -> None:
         self.board, self.names, self._publish = board, names, publish
         self._timeout = COMMAND_SECONDS if board.command else timeout
-        self._is_registered = registry.load().get(board.name) == board
+        self._discover = discover
+        self.is_guest = is_broker(board)
+        self.presence: Presence | None = None
+        self.said: Announcement | None = None  # in its latest presence
+        self.wanted_at = 0.0
+        self._requests = 0
+        self._is_registered = not self.is_guest and registry.load().get(board.name) == board
         self.link: Link | None = None
         self.problem: str | None = None
         self.instructions: str | None = None
@@ -69,20 +84,49 @@ class Upstream:
         self._slow_requests = 0
         self._is_joining = False  # it has answered, and is being listed
 
+    @property
+    def is_online(self) -> bool:
+        return bool(self.link or self.presence)
+
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._requests or self._watched or not self.tried.is_set())
+
+    @property
+    def tool_count(self) -> int:
+        if self.listings["tools"] or not self.said:
+            return len(self.listings["tools"])
+        return self.said.meta.chipmcp.tools if self.said.meta.chipmcp else USUAL_TOOLS
+
+    def note_presence(self, presence: Presence | None) -> None:
+        self.presence = presence
+        if presence:
+            self.said = presence.said
+            self._hurry.set()
+
+    def rest(self) -> None:
+        """Call it as `run` is cancelled. The next request then waits for a new first attempt."""
+        self.link, self.problem, self.tried = None, None, asyncio.Event()
+
     async def run(self) -> None:
         delays = COMMAND_RETRY_SECONDS if self.board.command else RETRY_SECONDS
         failures = 0
         while True:
-            began = anyio.current_time()
+            began, was_present = anyio.current_time(), self.presence
             try:
                 await self._stay_connected()
             except Exception as error:  # whatever one board does, the others carry on
+                if self.board.unique_id and not (self.tried.is_set() or was_present):
+                    await self._discover()  # it may be away from this network, and on a broker
+                    if self.presence:
+                        continue
                 # Many clients list only once, so a first stumble is not yet the answer.
                 stumbled = self.board.url and not self.tried.is_set() and may_pass(error)
                 if failures or not stumbled:
                     self._report(explain(error))
             failures = 0 if anyio.current_time() - began > delays[-1] else failures + 1
-            self._hurry.clear()
+            if self.presence is was_present or not self.presence:
+                self._hurry.clear()
             with anyio.move_on_after(delays[min(failures, len(delays) - 1)]):
                 await self._hurry.wait()
             if self._is_registered:  # a deploy may have changed its address or token
@@ -104,7 +148,8 @@ class Upstream:
 
     @property
     def outage(self) -> str:
-        return f"{self.board.name} is offline: {self.problem or 'it does not answer'}"
+        problem = GONE if self.is_guest and not self.presence else self.problem
+        return f"{self.board.name} is offline: {problem or 'it does not answer'}"
 
     async def request(self, method: str, params: Json, caller: Caller) -> Json:
         async with self._turn():
@@ -168,18 +213,28 @@ class Upstream:
                 self.link.doubted.set()
 
         await self._burst.acquire()
+        self._requests += 1
         timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, became_slow)
         try:
             yield
         finally:
             timer.cancel()
+            self._requests -= 1
             if is_slow:
                 self._slow_requests -= 1
             else:
                 self._burst.release()
 
+    def _new_link(self) -> Link:
+        if presence := self.presence:
+            # Another maker's server may leave unanswered any first request but `initialize`.
+            return Link(presence.streams(), self._heard, bool(presence.said.meta.chipmcp))
+        if self.is_guest:
+            raise UserError(GONE)
+        return Link(open_streams(self.board), self._heard)
+
     async def _stay_connected(self) -> None:
-        link = Link(self.board, self._heard)
+        link = self._new_link()
         booting = BOOT_SECONDS if self.board.port else 0
         with anyio.fail_after(self._timeout + booting) as patience:
             async with link.open():
