@@ -11,6 +11,7 @@ import httpx2
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from chipmcp_tools import finding
 from chipmcp_tools.gateway.failures import Refused
 from chipmcp_tools.registry import Board
 
@@ -43,7 +44,7 @@ def http_client(board: Board) -> httpx2.AsyncClient:
         local_address="0.0.0.0" if httpx2.URL(board.url or "").host.endswith(".local") else None,
     )
     return httpx2.AsyncClient(
-        transport=connections,
+        transport=finding.guarded(board, connections),
         headers={b"Authorization": f"Bearer {board.token}".encode()} if board.token else None,
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
         trust_env=False,  # a proxy cannot reach the LAN, and must not see the token
