@@ -32,14 +32,15 @@ def chore() -> int:
             return _FIRST_PAUSE
         asyncio.create_task(memory.holding(__name__, _deliver()))
         alerts.is_sending = True
-    return _LONGEST_PAUSE  # unless the attempt sets another time, as it should
+    return _LONGEST_PAUSE  # the task sets a better time when it ends
 
 
 async def _deliver() -> None:
     try:
-        waiting = alerts.queue.oldest_waiting()
-        if waiting:
+        while waiting := alerts.queue.oldest_waiting():
             await _attempt(*waiting)
+            if alerts.pause:
+                break
         system.chores[__name__] = system.uptime + (alerts.pause if waiting else _IDLE)
     finally:
         alerts.is_sending = False
