@@ -101,8 +101,8 @@ def rest() -> None:
     The allocator looks for a gap from the lowest free block upward, past all lasting objects. So
     the small gaps among them are filled with garbage, which the next collection takes out again.
     """
-    tidy()
-    threshold(max(_spare, 0) + _RESERVE * 3 // 4)
+    _free(_MODULE, _WORKING_SET)  # as much as a new connection asks for
+    threshold(max(_spare, 0) + 2 * _RESERVE)  # it counts what is freed at once, too
     for _ in range(min(_spare + _RESERVE // 4, _RESERVE) // _BLOCK):
         object()
 
