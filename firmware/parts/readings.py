@@ -31,6 +31,11 @@ def read(facts: "Facts") -> "Reading | Awaitable[Reading]":
     return memory.holding(__name__, _measured([part], is_asked, lambda: report(facts)))
 
 
+def resource(id: str) -> "Reading | Awaitable[Reading]":
+    """device://sensors/ID, where `_all` is no part's id."""
+    return latest() if id == "_all" else read(parts.facts(id, True))
+
+
 def read_all(fresh: bool) -> "Reading | Awaitable[Reading]":
     sensors = [part for part in system.parts.values() if hasattr(part, "poll")]
     if fresh and sensors:
