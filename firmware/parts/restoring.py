@@ -62,7 +62,7 @@ def expire(server: "Server") -> "list[int]":
     waits = []
     for id in parts.resuming[:]:
         if wait := _resume(parts.facts(id)):
-            waits.append(wait // 1000)
+            waits.append(wait)
     saved, is_due = _load(), False
     for id, record in saved.items():
         facts = parts.facts(id, True)
@@ -70,10 +70,10 @@ def expire(server: "Server") -> "list[int]":
         if "max_on" in facts and output.is_on():
             paid = _paid_ahead(facts, output.age(), record[1])
             is_due, record[1] = is_due or paid != record[1], paid
-            waits.append(max(paid - output.age() - _MARGIN_MS, 0) // 1000)
+            waits.append(max(paid - output.age() - _MARGIN_MS, 0))
     if is_due:
         _save(saved)
-    return waits
+    return [wait // 2000 for wait in waits]  # half-way, since a busy loop makes reminders late
 
 
 def _paid_ahead(facts: "Facts", age: int, paid: int) -> int:
