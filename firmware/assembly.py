@@ -30,7 +30,7 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     system.server = server = Server(
         config["name"],
         VERSION,
-        instructions=system.safe_mode and "This device is in safe mode: " + system.safe_mode,
+        instructions=_instructions(config),
         limits=Limits(**limits),
     )
     transports = _transports(server, config, secrets)  # now, so that their code lies low
@@ -52,6 +52,11 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     except OSError:
         pass  # the flash is full, so the listings stay in RAM
     system.tasks += [asyncio.create_task(transport) for transport in transports]
+
+
+def _instructions(config: "Json") -> "str | None":
+    safe_mode = system.safe_mode and "This device is in safe mode: " + system.safe_mode
+    return "\n".join([line for line in (safe_mode, config["description"]) if line]) or None
 
 
 def _failed(what: str, error: BaseException) -> SetupError:
@@ -80,7 +85,7 @@ def _install_catalog(server: Server, config: "Json", sensors: "list[str]") -> No
     catalog.add_log(server)
 
 
-def _install_parts(server: Server, parts: "list[Json]") -> "list[str]":
+def _install_parts(server: Server, parts: "Json") -> "list[str]":
     from firmware.parts import install
 
     try:

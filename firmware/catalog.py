@@ -21,13 +21,14 @@ def add_status(server: Server, builtin_tools: bool) -> None:
         context=True,
         task=True,
     )((firmware, "status", "tool"))
-    server.tool(
-        "Tell subscribers to read device://status again.",
-        name="self.resource.touch_status",
-        title="Announce status",
-        destructive=False,
-        idempotent=True,
-    )((firmware, "status", "notify"))
+    if builtin_tools:
+        server.tool(
+            "Tell subscribers to read device://status again.",
+            name="self.resource.touch_status",
+            title="Announce status",
+            destructive=False,
+            idempotent=True,
+        )((firmware, "status", "notify"))
     server.resource(STATUS_URI, "The current settings.", name="device.status", mime_type=_JSON)(
         (firmware, "status", "read")
     )

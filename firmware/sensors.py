@@ -4,6 +4,7 @@ import sys
 
 import esp32
 
+import firmware
 from chipmcp import ToolError
 from chipmcp.base import memory
 from firmware import VERSION, system
@@ -58,6 +59,8 @@ def read(id: str) -> "Reading | Awaitable[Reading] | None":
             raise ToolError("There is no signal strength: Wi-Fi is not connected.")
     elif id == "heap":
         value, unit = memory.tidy(), "bytes"
+    elif system.parts and (id in system.parts or id == "_all"):
+        return firmware.parts.readings.resource(id)
     else:
-        return system.parts[id].read() if id in system.parts else None
+        return None
     return {"uri": "device://sensors/" + id, "value": value, "unit": unit}

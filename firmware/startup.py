@@ -64,12 +64,11 @@ def _count_boot() -> None:
     say("safe mode: " + system.safe_mode)
 
 
-def _switch_parts_off(parts: "list[dict[str, Any]]") -> None:
+def _switch_parts_off(parts: "dict[str, Any]") -> None:
     try:
         from firmware.parts import make_safe
 
         make_safe(parts)
-        system.cleanups.append((make_safe, parts))
     except Exception as error:
         if not system.safe_mode:  # which must answer whatever else is wrong
             raise supervisor.SetupError("a part failed: " + supervisor.describe(error))

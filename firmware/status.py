@@ -4,7 +4,7 @@ import asyncio
 import json
 
 from chipmcp.base import memory
-from firmware import STATUS_URI, builtin, say, system
+from firmware import STATUS_URI, action_log, builtin, say, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,20 @@ def read(by_part: bool = False) -> "Json":
     report.update(name=system.name, not_connected=builtin.not_connected[:])
     if system.safe_mode:
         report.update(safe_mode=system.safe_mode)
+    if system.dead_task:
+        report.update(dead_task=system.dead_task)
+    readings = [(id, part.reading) for id, part in system.parts.items()]
+    if failed := [id for id, reading in readings if reading and isinstance(reading, str)]:
+        report.update(failed_parts=sorted(failed))
     return report
+
+
+def note_dead_task(error: str) -> None:
+    for secret in action_log.secrets:
+        error = error.replace(secret.decode(), "***")
+    system.dead_task = error
+    action_log.record("device", "a background task died", error, True)
+    system.server.resource_updated(STATUS_URI)
 
 
 def tool(ctx: "Context") -> "Json | Pending":

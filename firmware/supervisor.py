@@ -65,6 +65,8 @@ def _report(loop: object, context: "dict[str, Any]") -> None:
         from chipmcp.base.port import print_exception
 
         print_exception(context["exception"])
+        if system.server and context.get("future") not in system.tasks:  # those end in a restart
+            firmware.status.note_dead_task(describe(context["exception"]))
 
 
 def once(path: str) -> "Any":

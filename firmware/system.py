@@ -17,6 +17,7 @@ CONSOLE_BYTES = 1000  # at the end of RTC memory, which `remote` fills
 name = ""
 server: "Server" = None  # from early in the boot  # pyright: ignore[reportAssignmentType]
 safe_mode: "str | None" = None  # the reason
+dead_task = ""  # the error of the last background task that died
 reset_cause = ""
 fault = ""  # what ended the run before this one, until that has been written down
 trial = 0  # the uptime at which a release that is on trial gives up

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         relief,
         resources,
         results,
+        shelf,
         subscriptions,
         switching,
         task_life,

@@ -28,6 +28,7 @@ QUESTIONS = {  # a request: the tool that sends it, and our answer
 
 
 def stream_first(device: Device) -> None:
+    device.changeable()
     with device.bare.another() as client:
         with listen(client) as stream:
             require(stream.first().get("id"), "the priming event has no id")
@@ -40,6 +41,7 @@ def stream_first(device: Device) -> None:
 
 
 def notifications(device: Device) -> None:
+    device.changeable()
     with _subscribed(device) as (client, stream):
         expect("the result", client.text(TOUCH), "true")
         for event in stream.gather(LIST_CHANGED, UPDATED):
@@ -55,6 +57,7 @@ def change_notifies(device: Device) -> None:
 
 
 def unsubscribe(device: Device) -> None:
+    device.changeable()
     with _subscribed(device) as (client, stream):
         client.result("resources/unsubscribe", uri=STATUS)
         client.text(TOUCH)
@@ -86,6 +89,7 @@ def heartbeat(device: Device) -> None:
 
 
 def replay(device: Device) -> None:
+    device.changeable()
     with _subscribed(device) as (client, stream):
         client.text(TOUCH)
         kept, dropped = stream.gather(LIST_CHANGED, UPDATED)

@@ -42,8 +42,9 @@ def status(device: Device) -> None:
 
 def listing(device: Device) -> str:
     tools = _tools(device)
-    ours = [GET_STATUS, TOUCH]
+    ours = [GET_STATUS]
     if device.found:
+        ours.append(TOUCH)
         ours += [tool for tool, _ in (*SETTERS.values(), *QUESTIONS.values())]
     expect_among("tools/list", tools, *map(portable, ours))
     with device.bare.another("/mcp") as client:

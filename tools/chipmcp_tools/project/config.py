@@ -26,7 +26,7 @@ SWITCHES = {
 }
 KEYS = (
     *("name", "chip", "variant", "port", "path", "origins", "hosts", "dial_ca", "mqtt_ca", "tags"),
-    "alert_ca",
+    *("alert_ca", "description"),
     *SWITCHES,
     *("pins", "limits", "tls", "parts"),
 )
@@ -50,6 +50,7 @@ def load_config(folder: Path, chip: str | None = None, variant: str | None = Non
     return {
         "format": FORMAT,
         "name": _name(device),
+        "description": _description(device),
         "host": "0.0.0.0",
         "port": device.integer("port", 443 if tls else 80, 1, 65535),
         "path": _path(device),
@@ -84,6 +85,13 @@ def _name(device: Table) -> str:
     if not is_host_name(name):
         device.refuse("name", NAME_RULE)
     return name
+
+
+def _description(device: Table) -> str | None:
+    text = " ".join(device.text("description", "").split())
+    if len(text.encode()) > 500:
+        device.refuse("description", "must be at most 500 bytes: a few sentences")
+    return text or None
 
 
 def _path(device: Table) -> str:

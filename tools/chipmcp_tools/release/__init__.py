@@ -60,7 +60,7 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
             files[config[key]] = pem(project / authority)
     if "mqtt_url" in secrets:
         config["mqtt"] = mqtt.options(config, secrets)
-    config["parts"], part_files = parts.pack(config["parts"])
+    config["parts"], part_files = parts.pack(config["parts"], config["panel"])
     files |= part_files
     return files | {"config.json": json_file(config), "secrets.json": json_file(secrets)}
 

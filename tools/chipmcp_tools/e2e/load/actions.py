@@ -211,15 +211,13 @@ SHARES = {
     large_body: 10,
     chunked_body: 10,
     refused: 10,
-    notify: 15,
     reload_panel: 2,
     poll_panel: 10,
     update_panel: 40,
     abandon_session: 20,
     end_session: 5,
-    abandon_stream: 5,
     finish_task: 10,
     cancel_task: 10,
     abandon_task: 10,
 }
-QUESTION_SHARES = {answer_question: 10, abandon_question: 10}  # these need the built-in tools
+BUILTIN_SHARES = {notify: 15, abandon_stream: 5, answer_question: 10, abandon_question: 10}

@@ -22,7 +22,7 @@ class Load:
         self.scene = Scene(device, random.Random(seed))
         self.shares: dict[Action, int] = dict(actions.SHARES)
         if device.found:
-            self.shares |= actions.QUESTION_SHARES | setters.SHARES
+            self.shares |= actions.BUILTIN_SHARES | setters.SHARES
         self.failures: list[str] = []
 
     @property
