@@ -33,6 +33,8 @@ async def assemble(config: "Json", secrets: "Json") -> None:
         instructions=_instructions(config),
         limits=Limits(**limits),
     )
+    hidden = [key for key in secrets if key != "format" and not key.startswith("wifi_ssid")]
+    action_log.secrets = [secrets[key].encode() for key in hidden]
     transports = _transports(server, config, secrets)  # now, so that their code lies low
     sensors = ["temperature", "rssi", "heap"]
     if config["parts"] and not system.safe_mode:
@@ -40,8 +42,6 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     if config["builtin_tools"]:
         _install_builtin_tools(server, config["pins"], board + "state.json")
     _install_catalog(server, config, sensors)
-    hidden = [key for key in secrets if key != "format" and not key.startswith("wifi_ssid")]
-    action_log.secrets = [secrets[key].encode() for key in hidden]
     if config["parts"] or "alert_url" in secrets:
         once("firmware.history.setup").install(server, config, board)
         once("firmware.alerts.setup").install(server, secrets)
@@ -150,6 +150,9 @@ def _http(server: Server, config: "Json", secrets: "Json") -> "Pending":
     if config["websocket"]:
         import chipmcp.websocket  # noqa: F401 (so that the room that is left is known at boot)
     options["pages"] = {"/identity": forward(network, "identity", "prove")}
+    if system.wlan:
+        takes_deploys = config["network_deploy"] and "deploy_key" in secrets
+        once("firmware.remote.setup").install(options["pages"], takes_deploys)
     if config["panel"]:
         options["pages"]["/"] = archive.folder + "panel.html.gz"
     if tls := config["tls"]:
