@@ -5,6 +5,7 @@ name, and 8 bytes of signature. The key is made from the server's name and the c
 a session belongs to the token that began it.
 """
 
+from binascii import hexlify, unhexlify
 from hashlib import sha256
 
 from .. import http
@@ -22,7 +23,7 @@ PAGEABLE = True
 def _signed(listener: "Listener", head: "Head", facts: bytes) -> bytes:
     digest = listener.digests[1 if head.read_only else 0] if listener.digests else b""
     key = sha256(digest + listener.server.name.encode()).digest()
-    return (facts + sha256(key + sha256(key + facts).digest()).digest()[:8]).hex().encode()
+    return hexlify(facts + sha256(key + sha256(key + facts).digest()).digest()[:8])
 
 
 def announce(listener: "Listener", head: "Head") -> None:
@@ -41,7 +42,7 @@ def announce(listener: "Listener", head: "Head") -> None:
 
 def join(listener: "Listener", head: "Head", session_id: bytes) -> None:
     try:
-        facts = bytes.fromhex(session_id.decode())[:-8]
+        facts = unhexlify(session_id)[:-8]
     except ValueError:
         facts = b""
     if (
@@ -52,7 +53,8 @@ def join(listener: "Listener", head: "Head", session_id: bytes) -> None:
         raise http.refusals.not_found("The session is unknown or has ended")
     session = head.session = Session(facts[:8].hex())
     session.version = WITH_SESSIONS[facts[8] >> 4 & 3]
-    session.offers = [offer for bit, offer in enumerate(Session.kinds) if facts[8] >> bit & 1]
+    if offered := facts[8] & 15:
+        session.offers = [kind for bit, kind in enumerate(Session.kinds) if offered >> bit & 1]
     session.client_name = facts[9:].decode()
     head.session_id = session_id
 
