@@ -43,7 +43,7 @@ silent = 0  # a bit for each channel whose part has been reported as failed
 
 def note(part: "Any") -> None:
     """Follows each new reading."""
-    channel = owners.index(part) if owners else 0
+    channel = owners.index(part)
     while channel < len(owners) and owners[channel] is part:
         field, reading = fields[channel], part.reading
         if type(reading) is str:

@@ -20,6 +20,8 @@ def install(server: Server, config: "Json", board: str) -> None:
         pass  # it is there, or else the flash is full, which each save will say
     if config["parts"]:
         _keep_actions(server)
+        if not system.safe_mode:
+            _keep_readings(server, config["panel"])
 
 
 def _keep_actions(server: Server) -> None:
@@ -40,6 +42,7 @@ def _keep_actions(server: Server) -> None:
 
 def _keep_readings(server: Server, with_panel: bool) -> None:
     from firmware import parts
+    from firmware.parts.part import observers
 
     keys = []
     for id in parts.ids:
@@ -57,6 +60,7 @@ def _keep_readings(server: Server, with_panel: bool) -> None:
     for channel, key in enumerate(keys):
         history.tallies[7 * channel], history.tallies[7 * channel + 5] = key, unknown
     history.recorder.restart()
+    observers.append(history.note)
     system.chores["firmware.history.recorder"] = 60  # by when NTP has usually answered
     system.cleanups.append((forward(history, "recorder", "finish"),))
     server.tool(
