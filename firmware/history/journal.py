@@ -25,7 +25,6 @@ PAGEABLE = True
 _NAMES = ("actions", "alerts", "readings0", "readings1", "readings2")
 _MARK = b"\nchipmcp1 "
 _BLOCK = 512
-_LONGEST = 4096  # no record is, so damage cannot fill the heap
 
 
 def now() -> int:
@@ -85,6 +84,7 @@ class Records:
 
 def _read(path: str) -> "Generator[Record, None, None]":
     origin = shift = 0
+    longest = max(1500, 40 + 20 * len(history.owners))  # so that damage cannot fill the heap
     for ending in "", ".old":
         try:
             with open(path + ending, "rb") as file:
@@ -93,7 +93,7 @@ def _read(path: str) -> "Generator[Record, None, None]":
                     size = min(position, _BLOCK)
                     position = file.seek(position - size)
                     pieces = (file.read(size) + rest).split(_MARK)
-                    rest = pieces.pop(0)[:_LONGEST]
+                    rest = pieces.pop(0)[:longest]
                     while pieces:
                         piece = pieces.pop()
                         if len(piece) < 16 or piece[:4] != struct.pack("<I", crc32(piece[4:])):
