@@ -1,5 +1,6 @@
 import re
 import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -25,7 +26,7 @@ def test_init_keeps_its_secrets_from_git_and_other_users(tmp_path):
     assert (device["name"], device["chip"]) == ("lamp", "esp32c3")
     subprocess.run(["git", "init", "-q"], cwd=project.folder, check=True)
     seen = subprocess.check_output(["git", "status", "--short"], cwd=project.folder, text=True)
-    assert seen.split()[1::2] == [".gitignore", "app.py", "device.toml"]
+    assert seen.split()[1::2] == [".gitignore", "app.py", "device.toml", "test_app.py"]
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,7 @@ def test_init_replaces_nothing(tmp_path):
     project.succeeds("init")
     assert [project.read(name.replace("_", ".")) for name in files] == list(files.values())
     assert (project.folder / "secrets.toml").stat().st_mode & 0o777 == 0o600
+    assert not (project.folder / "test_app.py").exists()
     assert project.succeeds("token") == TOKEN + "\n"
 
 
@@ -71,6 +73,19 @@ def test_the_templates_examples_are_valid_and_its_app_runs(tmp_path):
     assert config["pins"]["screen"]["sda"] == 21
     assert config["limits"]["body"] == 2048
     assert [part["id"] for part in config["parts"]] == ["pump"]
+
+
+def test_the_test_that_init_writes_passes_until_the_app_is_broken(tmp_path):
+    project = Project(tmp_path)
+    project.succeeds("init")
+
+    def run_pytest():
+        command = [sys.executable, "-m", "pytest", "-q"]
+        return subprocess.run(command, cwd=project.folder, capture_output=True, text=True).stdout
+
+    assert "1 passed" in run_pytest()
+    project.write("app.py", project.read("app.py").replace("greet(name", "greet(who"))
+    assert "app.py, line 10: greet takes who" in run_pytest()
 
 
 def test_rotating_in_a_folder_with_no_project_creates_nothing(tmp_path):

@@ -47,6 +47,7 @@ def sim(
     under: Annotated[
         str, Option(help="Run the interpreter under this command, such as a profiler.")
     ] = "",
+    watch: Annotated[bool, Option(help="Restart when a file of the project is saved.")] = True,
 ) -> None:
     """Run the firmware on this computer, with simulated hardware."""
     from chipmcp_tools.project.chips import supported_chip
@@ -70,5 +71,6 @@ def sim(
             events=events,
             controls=do or [],
             under=shlex.split(under),
+            watch=watch and not serial,
         )
     )

@@ -37,9 +37,19 @@ def create_files(folder: Path, name: str | None = None, chip: str | None = None)
         limits="\n".join(f"# {line}" for line in limits),
     )
     for file, text in {"device.toml": device, "app.py": (TEMPLATES / "app.py").read_text()}.items():
-        if not (folder / file).exists():
-            (folder / file).write_text(text)
-            print(f"Created {folder / file}")
+        _create(folder / file, text)
+
+
+def create_test(folder: Path) -> None:
+    """Write the test of a new project's app.py, unless the app is the user's own."""
+    if (folder / "app.py").read_bytes() == (TEMPLATES / "app.py").read_bytes():
+        _create(folder / "test_app.py", (TEMPLATES / "test_app.py").read_text())
+
+
+def _create(path: Path, text: str) -> None:
+    if not path.exists():
+        path.write_text(text)
+        print(f"Created {path}")
 
 
 def complete_secrets(

@@ -14,6 +14,7 @@ from chipmcp_tools.sim.standins.memory import NetworkMemory
 from chipmcp_tools.sim.standins.pin import Wire
 from chipmcp_tools.sim.standins.ssd1306 import Ssd1306
 from chipmcp_tools.sim.standins.timers import Watchdog
+from chipmcp_tools.sim.standins.uart import Receiver
 from chipmcp_tools.sim.standins.wifi import Wifi
 
 Event = dict[str, Any]
@@ -32,6 +33,8 @@ class Board:
         self.wires = {number: Wire(self, number) for number in self.chip.gpios}
         self.devices: dict[str, Device] = {}  # by the id of their part
         self.i2c: dict[int, Target] = {}  # the chips that are no part's, such as the screen
+        self.spi_answers = bytearray()
+        self.uarts: dict[int, Receiver] = {}  # those that are open
         self.wifi = Wifi(self, join_seconds)
         self.watchdog = Watchdog(self)
         self.alarms: dict[Hashable, Alarm] = {}
@@ -89,6 +92,7 @@ class Board:
         for wire in self.wires.values():
             wire.reset(soft=cause == "soft")
         self.pwm_timers.clear()
+        self.uarts.clear()
         self.network_memory.reset()
         self.interrupts.clear()
         self.irq_enabled = True

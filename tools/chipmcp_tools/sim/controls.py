@@ -23,6 +23,8 @@ echo PIN US          the length of the pulses that time_pulse_us finds there
 set chip DEGC        the chip's own temperature
 fail PIN [checksum]  a sensor is unplugged, or garbles its answer, until: fix PIN
 i2c add|remove ADDR  a chip on the I2C bus
+spi BYTE...          what the next transfers on SPI bring in, such as: spi 0x01 0x90
+uart ID TEXT         text arrives at a UART; write \\r, \\n or \\xNN for such bytes
 wifi down|up         the access point; also: wifi password TEXT|address IP|rssi DBM|delay SECONDS
 wifi add NAME [TEXT] another network, with that password, until: wifi remove NAME
 ntp down|up          the time server; also: ntp delay SECONDS
@@ -82,6 +84,12 @@ class Controls:
                 board.i2c.pop(_address(address), None)
                 for chip in self._chips_at(address):
                     chip.fault = "absent"
+            case ["spi", *numbers] if numbers:
+                board.spi_answers += bytes(_byte(number) for number in numbers)
+            case ["uart", id, _, *_]:
+                if not id.isdecimal() or int(id) not in board.uarts:
+                    raise UserError(f"the program has not opened a UART {id}.")
+                board.uarts[int(id)].receive(_unescaped(line.split(maxsplit=2)[2].strip()))
             case ["wifi", "password", _, *_]:
                 board.wifi.password = line.split(maxsplit=2)[2].strip().encode()
                 if board.wifi.password != board.wifi.key:
@@ -191,6 +199,19 @@ def _number(text: str, least: float = -1e6) -> float:
     if not least <= value <= 1e6:
         raise UserError(f"{text!r} is not a number from {least:.7g} to 1000000.")
     return value
+
+
+def _byte(text: str) -> int:
+    if (value := _number(text)) not in range(256):
+        raise UserError(f"{text!r} is not a byte from 0 to 0xff.")
+    return int(value)
+
+
+def _unescaped(text: str) -> bytes:
+    try:
+        return text.encode().decode("unicode_escape").encode("latin-1")
+    except UnicodeError:
+        raise UserError(r"after a backslash, write r, n, t, xNN or another backslash.") from None
 
 
 def _address(text: str) -> int:

@@ -87,6 +87,13 @@ def _describe(event: Event) -> str | None:
             return f"{ssid} is open. In the simulator, its page is at {url}"
         case {"kind": "access_point"}:
             return "closed"
+        case {"kind": "spi", "sent": sent, "received": received}:
+            return f"sent {_shortened(sent)}, received {_shortened(received)}"
+        case {"kind": "uart", "id": id, "sent": sent}:
+            return f"{id} sent {_shortened(ascii(sent))}"
+        case {"kind": "saved", "files": files, "error": error}:
+            outcome = f"{error} The board runs on as it was." if error else "restarting"
+            return f"{', '.join(files)}: {outcome}"
         case {"kind": "boot", "cause": cause}:
             return BOOTS[cause]
         case {"kind": "clock", "unix": unix}:
@@ -107,6 +114,10 @@ def _describe(event: Event) -> str | None:
         case {"kind": "control", "error": error}:
             return error
     return None
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 80 else text[:80] + " ..."
 
 
 def _write(data: bytes) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 from pathlib import Path
+from typing import NamedTuple
 
 from chipmcp_tools import release, sources
 from chipmcp_tools.errors import UserError
@@ -14,6 +15,19 @@ from chipmcp_tools.sim.routes import LOOPBACK
 from chipmcp_tools.sim.settings import Settings
 
 SCREEN_ADDRESS = 0x3C
+
+
+class Build(NamedTuple):
+    chip: str
+    config: Config | None  # None for a blank board
+    files: release.Files
+
+
+def build(settings: Settings) -> Build:
+    if settings.serial:
+        return Build(settings.chip or "esp32", None, {})
+    chip, config = load(settings.project, settings.chip)
+    return Build(chip, config, board_files(config, settings))
 
 
 def default_pins(chip: str) -> Config:

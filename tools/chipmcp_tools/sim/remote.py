@@ -139,7 +139,9 @@ class Remote:
             numbers = []
         constants = {name: value for name, value in numbers if name.isupper()}
         number = self.ref(kind)
-        return ["type", number, kind.__name__, "Proxy", constants | {"_ref": number}]
+        is_stream = getattr(kind, "_is_stream", False) and self._board.runtime == "micropython"
+        base = "IOBase" if is_stream else "Proxy"
+        return ["type", number, kind.__name__, base, constants | {"_ref": number}]
 
 
 def _parsed(arguments: str) -> list:

@@ -23,6 +23,7 @@ class Settings:
     events: Path | None
     controls: list[str]
     under: list[str]  # the command that runs the interpreter, if any
+    watch: bool = False  # restart when a file of the project is saved
 
     def __post_init__(self) -> None:
         if self.state and self.flash:

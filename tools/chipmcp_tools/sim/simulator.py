@@ -16,7 +16,7 @@ from chipmcp.base.memory import BUDGETS
 from chipmcp_tools import toolchain
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.options import file_errors
-from chipmcp_tools.sim import controls, devices, identity, overflows, project, rom, routes
+from chipmcp_tools.sim import controls, devices, identity, overflows, project, rom, routes, watch
 from chipmcp_tools.sim.board import Board
 from chipmcp_tools.sim.display import Display, curl_line
 from chipmcp_tools.sim.flash import Folder, Image
@@ -47,39 +47,42 @@ class Simulator:
         self._display = Display(log)
         self._port: SerialPort | None = None
         self._run: Run | None = None
-        self._config = None
         self._stopping = self._introduced = self._muted = False
         if settings.runtime == "micropython":
             self._prepare_micropython()
 
-        chip, files, names = settings.chip or "esp32", {}, {}
-        address, screen_pins = project.SCREEN_ADDRESS, None
-        if not settings.serial:
-            chip, self._config = project.load(settings.project, settings.chip)
-            files = project.board_files(self._config, settings)
-            names = project.pin_names(self._config)
-            screen = self._config["pins"]["screen"]
-            address = screen and screen["address"]
-            screen_pins = screen and (screen["sda"], screen["scl"])
+        self._asked_heap = settings.heap
+        self._saved: project.Build | None = None  # waits for the program to shut down
+        folder = settings.state or scratch / "board"
+        build = project.build(settings)
+        self._flash = Image(settings.flash) if settings.flash else Folder(folder)
+        self._board = self._new_board(build.chip)
+        self._install(build)
 
-        if not settings.heap:
-            self._settings = dataclasses.replace(settings, heap=int(BUDGETS[chip] * WIDER_WORDS))
-
+    def _new_board(self, chip: str) -> Board:
+        heap = self._asked_heap or int(BUDGETS[chip] * WIDER_WORDS)
+        self._settings = settings = dataclasses.replace(self._settings, heap=heap)
         # A tool that resets a board reopens the port afterwards, and needs time to do it.
         join_seconds = 1.0 if settings.serial else 0.0
-        self._board = Board(chip, settings.runtime, join_seconds, self._display.event)
-        if address:
-            self._board.i2c[address] = Ssd1306(self._board, screen_pins)
-        devices.attach(self._board, self._config["parts"] if self._config else [])
-        folder = settings.state or scratch / "board"
-        self._flash = Image(settings.flash) if settings.flash else Folder(folder)
-        self._flash.install(files)
+        return Board(chip, settings.runtime, join_seconds, self._display.event)
+
+    def _install(self, build: project.Build) -> None:
+        """Wire the board up for the project, and put its files on the flash."""
+        board, settings, self._config = self._board, self._settings, build.config
+        board.i2c = {key: chip for key, chip in board.i2c.items() if type(chip) is not Ssd1306}
+        if not build.config:
+            board.i2c[project.SCREEN_ADDRESS] = Ssd1306(board, None)
+        elif screen := build.config["pins"]["screen"]:
+            board.i2c[screen["address"]] = Ssd1306(board, (screen["sda"], screen["scl"]))
+        devices.attach(board, build.config["parts"] if build.config else [])
+        self._flash.install(build.files)
         _make_private(self._flash)
         lasting = settings.state or settings.flash
-        self._board.unique_id = (
+        board.unique_id = (
             identity.kept(self._flash) if lasting else identity.derived(settings.project)
         )
-        self._controls = controls.Controls(self._board, self._flash, names)
+        names = project.pin_names(build.config) if build.config else {}
+        self._controls = controls.Controls(board, self._flash, names)
         self._display.pin_names = {pin: name for name, pin in names.items()}
 
     def _prepare_micropython(self) -> None:
@@ -109,8 +112,40 @@ class Simulator:
             self._port = SerialPort(lambda count: self._board.record("overflow", dropped=count))
             helpers.append(asyncio.create_task(self._port.run()))
             self._display.say(f"Serial port: {self._port.path}")
+        if self._settings.watch:
+            helpers.append(asyncio.create_task(self._watch()))
         while not self._stopping:
+            if self._saved:
+                self._restart(self._saved)
             await self._boot()
+
+    async def _watch(self) -> None:
+        try:
+            async for files in watch.saves(self._settings.project, self._settings.state):
+                await self._rebuild(files)
+        except OSError as error:
+            self._display.say(f"Saving a file will not restart the board: {error}")
+
+    async def _rebuild(self, files: list[str]) -> None:
+        try:
+            with file_errors():
+                self._saved = await asyncio.to_thread(project.build, self._settings)
+        except UserError as error:
+            self._board.record("saved", files=files, error=str(error))
+            return
+        self._board.record("saved", files=files, error=None)
+        assert self._run
+        self._run.stop()
+
+    def _restart(self, build: project.Build) -> None:
+        """As a deploy does. What the user has set stays, unless the chip is another."""
+        self._saved = None
+        self._board.reset("button")
+        if build.chip != self._board.chip.id:
+            devices.attach(self._board, [])
+            self._board = self._new_board(build.chip)
+            self._display.say(self._heading())
+        self._install(build)
 
     def _heading(self) -> str:
         runtime = "CPython"
@@ -131,7 +166,7 @@ class Simulator:
         self._board.on_reset = self._run.on_reset
         await self._run.finish(raw, self._on_output)
         self._display.end_console()
-        if self._run.was_reset or self._stopping:
+        if self._run.was_reset or self._stopping or self._saved:
             return
         if not self._port:
             raise UserError("the device's program has stopped. Its last words are above.")

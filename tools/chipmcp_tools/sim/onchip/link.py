@@ -200,7 +200,10 @@ def unpack(value: "Any", buffer: list) -> "Any":
     if kind == "type":
         number, name, base, members = items
         if number not in known:
-            made = type(name, (getattr(builtins, base, Proxy),), {})
+            bases = (getattr(builtins, base, Proxy),)
+            if base == "IOBase":  # only a class's first base can make it a stream
+                bases = __import__("io").IOBase, Proxy
+            made = type(name, bases, {})
             for key in members:
                 setattr(made, key, members[key])  # which keeps no string object for the key
             known[number] = made

@@ -15,6 +15,7 @@ class StandIn:
 
     # Methods of at most one argument that must work with the device's heap locked or full.
     _quick: tuple[str, ...] = ()
+    _is_stream = False  # `select` and asyncio can wait for it, through its `ioctl`
 
     def __init__(self, board: "Board", unit: Hashable = None) -> None:
         self._board = board

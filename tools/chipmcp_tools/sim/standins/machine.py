@@ -3,7 +3,7 @@
 import calendar
 from typing import TYPE_CHECKING, Any
 
-from chipmcp_tools.sim.standins import adc, counting, i2c, pin, pwm, timers
+from chipmcp_tools.sim.standins import adc, counting, i2c, pin, pwm, spi, timers, uart
 from chipmcp_tools.sim.standins.base import ABSENT, Module, Slow, StandIn, buffer, integer
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Machine(Module):
 
     def __getattr__(self, name: str) -> type:
         """The rarer classes, which take a little of the device's heap once they are asked for."""
-        rare = {}
+        rare = {"SPI": spi.SPI, "SoftSPI": spi.SoftSPI, "UART": uart.UART}
         if self._board.chip.pulse_counters:
             rare |= {"Counter": counting.Counter, "Encoder": counting.Encoder}
         if name not in rare:
