@@ -30,6 +30,7 @@ wifi add NAME [TEXT] another network, with that password, until: wifi remove NAM
 ntp down|up          the time server; also: ntp delay SECONDS
 clock TIME           set the date, such as 2027-03-28T00:59:50Z
 skip SPAN [STEP]     let 90m or 3d pass quickly, or go on to a TIME, in steps of 1m or STEP
+blackout SPAN        cut the power for that long, with no waiting
 watchdog FACTOR      run the watchdog's clock that many times faster
 dns delay SECONDS    how long looking a name up blocks
 dht clone PIN        a DHT22 that sends two's complement below zero, until: dht genuine PIN
@@ -102,6 +103,8 @@ class Controls:
                 board.wifi.time_server = state == "up"
             case ["ntp", "delay", seconds]:
                 board.wifi.time_seconds = _number(seconds, 0)
+            case ["blackout", span]:
+                board.clock.black_out(span)
             case ["clock", time]:
                 board.clock.jump(time)
             case ["dns", "delay", seconds]:
