@@ -64,9 +64,13 @@ def complete_secrets(
     secrets.setdefault("token", on_board.get("token") or store.new_token())
     if "wifi_ssid" not in secrets and not config["usb_serial"]:
         if "wifi_ssid" in on_board:
-            secrets = {key: on_board[key] for key in WIFI if key in on_board} | secrets
+            secrets = {key: on_board[key] for key in on_board if key.startswith(WIFI)} | secrets
         elif need_wifi or sys.stdin.isatty():
             secrets |= _ask_for_wifi(secrets, need_wifi)
+    if "wifi_ssid" in secrets and config["setup_page"]:
+        secrets.setdefault(
+            "setup_password", on_board.get("setup_password") or store.new_setup_password()
+        )
     stored = store.stored_secrets(folder)
     missing = {key: secrets[key] for key in secrets if key not in stored and key != "format"}
     if stored.get("wifi_ssid") not in (None, secrets.get("wifi_ssid")):
