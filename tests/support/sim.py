@@ -78,6 +78,7 @@ def simulator(
     project = Path(tempfile.mkdtemp(prefix="project-", dir=tmp_path))
     for name, text in ({"device.toml": toml, "app.py": app} | (files or {})).items():
         if text is not None:
+            (project / name).parent.mkdir(parents=True, exist_ok=True)
             (project / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     options = [*options, "--runtime", runtime] + ["--heap", heap] * bool(heap)
     options += [f"--token={token}"] * bool(token) + [f"--chip={chip}"] * bool(chip)
