@@ -20,6 +20,13 @@ def lamp(name, *token, port=None):
     return serving(PROGRAMS / "lamp.py", name, *token, port=port)
 
 
+@contextlib.contextmanager
+def shed(name, broker=None, *tags):
+    with serving(PROGRAMS / "shed.py", name, broker.board_url(name) if broker else "", *tags) as board:
+        eventually(lambda: not broker or "connected" in board.console(), 30)
+        yield board
+
+
 def url_of(board):
     return f"http://127.0.0.1:{board.port}/mcp"
 
