@@ -32,6 +32,11 @@ def mosquitto_passwd() -> Path:
     return _installed("mosquitto", "2.0") / "mosquitto_passwd"
 
 
+def ntfy() -> Path:
+    """The notification server, for the tests of alerts."""
+    return _installed("ntfy", "2") / "ntfy"
+
+
 def _installed(package: str, version: str) -> Path:
     prefix = CACHE / f"{package}-{version}"
     finished = prefix / ".finished"
