@@ -22,7 +22,9 @@ def lamp(name, *token, port=None):
 
 @contextlib.contextmanager
 def shed(name, broker=None, *tags):
-    with serving(PROGRAMS / "shed.py", name, broker.board_url(name) if broker else "", *tags) as board:
+    with serving(
+        PROGRAMS / "shed.py", name, broker.board_url(name) if broker else "", *tags
+    ) as board:
         eventually(lambda: not broker or "connected" in board.console(), 30)
         yield board
 

@@ -59,11 +59,11 @@ def hear(connection: "Connection", first: int, body: bytes) -> None:
         _require(body[2:3], 0x80)
         connection.joined = ticks_ms()
         _say(connection, "connected")
-    elif first == 0x90:  # SUBACK. A client's other topics can be done without.
-        _require(body[mqtt.packets.read_properties(body, 2)[1] :][:1], 0x80)
+    elif first == 0x90 and connection.joined is None:  # SUBACK, of the control topic
+        _require(body[-1:], 0x80)
     elif first == 0xE0:  # DISCONNECT
         _require(body[:1] or b"\x8b", 0)
-    elif first != 0xB0:  # UNSUBACK
+    elif first not in (0x90, 0xB0):  # SUBACK and UNSUBACK, of a client's topics
         raise OSError("it sent a packet that was not asked for")
 
 

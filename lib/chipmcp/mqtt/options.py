@@ -1,5 +1,7 @@
 """Checks the options of serve(), and stores them as they are sent. No error quotes the URL."""
 
+from binascii import unhexlify
+
 from .. import mqtt
 from ..base.codec import encode
 from ..base.outgoing import trusting
@@ -38,7 +40,7 @@ def parse(url: str, public: bool) -> "tuple[str, int, bool, list[bytes]]":
 def _unescaped(text: str) -> bytes:
     pieces = text.split("%")
     try:
-        escaped = [bytes.fromhex((each + "  ")[:2]) + each[2:].encode() for each in pieces[1:]]
+        escaped = [unhexlify((each + "??")[:2]) + each[2:].encode() for each in pieces[1:]]
     except ValueError:
         raise ValueError("write a % in the URL's user or password as %25")
     return pieces[0].encode() + b"".join(escaped)

@@ -7,7 +7,7 @@ import signal
 from types import SimpleNamespace
 
 import pytest
-from mcp import Client, types
+from mcp import Client, StdioServerParameters, types
 
 from chipmcp_tools import registry
 from chipmcp_tools.errors import UserError
@@ -64,6 +64,14 @@ def test_the_commands_find_boards_by_their_presence(home):
         eventually(lambda: f'"value":{level}' in watch.printed(), 60)
         home.wire.call("basil_drip")
         assert watch.wait(60) == 0 and f'"value":{level + 1}' in watch.printed()
+
+
+async def test_connect_sets_a_client_up_with_all_boards(home):
+    settings = json.loads(home.user.output("connect", "claude-desktop", "--all"))
+    command = StdioServerParameters(**settings["mcpServers"]["chipmcp"], env=home.user.env)
+    async with Client(command, mode="legacy") as client:
+        assert "roses" in client.instructions
+        assert (await client.call_tool("roses_soil_read", {})).content[0].text == "5"
 
 
 def test_a_wrong_password_is_named_and_not_shown(home):

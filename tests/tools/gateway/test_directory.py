@@ -21,6 +21,7 @@ CROWD = [f"board-{number}" for number in range(60)]
 DEVICE = """
 name = "pond"
 tags = ["Garden", "water"]
+builtin_tools = false
 [parts.pump]
 type = "switch"
 pin = 26

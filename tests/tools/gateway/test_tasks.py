@@ -126,6 +126,8 @@ async def test_what_cannot_be_a_task_is_refused_or_ends_at_once(home):
             with pytest.raises(MCPError):
                 await request(method, **params)
         arguments = {"board": "lawn", "tool": "soil_read"}
-        task = (await request("tools/call", name="call_board", arguments=arguments, task={}))["task"]
+        task = (await request("tools/call", name="call_board", arguments=arguments, task={}))[
+            "task"
+        ]
         assert task["status"] == "completed"
         assert (await request("tasks/result", taskId=task["taskId"]))["content"][0]["text"] == "4"

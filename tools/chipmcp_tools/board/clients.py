@@ -44,7 +44,13 @@ _INSTRUCTIONS = {
 def set_up(client: Client, board: Board) -> SetUp:
     if board.url and client != Client.CLAUDE_DESKTOP:
         return SetUp(_INSTRUCTIONS[client], _over_http(client, board.name, board.url, board.token))
-    return SetUp(_INSTRUCTIONS[client], _through_gateway(client, board.name))
+    return SetUp(_INSTRUCTIONS[client], _through_gateway(client, board.name, [board.name]))
+
+
+def set_up_for_all(client: Client) -> SetUp:
+    """The gateway then serves whatever is registered when the client starts it."""
+    instruction = _INSTRUCTIONS[client].replace("the board", "the boards")
+    return SetUp(instruction, _through_gateway(client, "chipmcp", []))
 
 
 def _over_http(client: Client, name: str, url: str, token: str | None) -> str:
@@ -68,8 +74,8 @@ def _over_http(client: Client, name: str, url: str, token: str | None) -> str:
             return _settings(client, name, "http", entry)
 
 
-def _through_gateway(client: Client, name: str) -> str:
-    command = [*_this_program(), "gateway", name]
+def _through_gateway(client: Client, name: str, boards: list[str]) -> str:
+    command = [*_this_program(), "gateway", *boards]
     match client:
         case Client.CLAUDE_CODE:
             return shlex.join(["claude", "mcp", "add", name, "--", *command])
@@ -79,8 +85,8 @@ def _through_gateway(client: Client, name: str) -> str:
             return shlex.join(["gemini", "mcp", "add", name, *command])
         case Client.HOME_ASSISTANT:
             raise UserError(
-                f"Home Assistant needs a URL, and {name} is not on the network. "
-                "Serve it over HTTP: see `chipmcp gateway --help`."
+                "Home Assistant needs a URL, and cannot start the gateway. "
+                "Serve the gateway over HTTP: see `chipmcp gateway --help`."
             )
         case _:
             return _settings(client, name, "stdio", {"command": command[0], "args": command[1:]})

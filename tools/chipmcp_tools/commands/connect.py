@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from chipmcp_tools import registry
-from chipmcp_tools.board.clients import Client, set_up
+from chipmcp_tools.board.clients import Client, SetUp, set_up, set_up_for_all
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project import load_config, load_secrets
 from chipmcp_tools.project.config import Config
@@ -25,9 +25,26 @@ def connect(
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Use the token that can change nothing.")
     ] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Reach every registered board and broker, by the gateway.")
+    ] = False,
     project: Project = Path(),
 ) -> None:
-    """Print what an AI client needs in order to reach the board."""
+    """Print what an AI client needs in order to reach the board, or all boards."""
+    if everything and (url or read_only):
+        raise UserError("--url and --read-only are for one board, so they cannot go with --all.")
+    result = _for_all(client) if everything else _for_one(client, url, read_only, project)
+    print(result.instruction, file=sys.stderr)
+    print(result.text)
+
+
+def _for_all(client: Client) -> SetUp:
+    if not registry.load():
+        raise UserError("nothing is registered yet. Run `chipmcp deploy` or `chipmcp boards add`.")
+    return set_up_for_all(client)
+
+
+def _for_one(client: Client, url: str | None, read_only: bool, project: Path) -> SetUp:
     if url and not re.fullmatch(r"https?://[!-~]+", url):
         raise UserError("--url must look like http://192.168.1.50/mcp")
     board = _board(project, url)
@@ -42,8 +59,7 @@ def connect(
     result = set_up(client, board)
     if client == Client.CLAUDE_DESKTOP:
         _register(board)
-    print(result.instruction, file=sys.stderr)
-    print(result.text)
+    return result
 
 
 def _register(board: registry.Board) -> None:

@@ -70,6 +70,10 @@ def build(limits):
     def touch():
         server.resource_updated("note://one")
 
+    @server.tool("Switch the valve.", Bool("on", "Open or shut", off=False))
+    def valve(on):
+        diary["valve"] = diary.get("valve", "") + ("on " if on else "off ")
+
     @server.tool("Live heap.")
     def heap():
         memory.release()

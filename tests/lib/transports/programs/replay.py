@@ -6,6 +6,8 @@ import json
 from chipmcp import McpError
 from chipmcp.base.codec import decode
 from chipmcp.client.events import EventParser
+from chipmcp.mqtt.connection import Parser
+from chipmcp.mqtt.packets import read_properties
 from chipmcp.serial.frames import Frames
 from chipmcp.transport import Dropped
 from chipmcp.transport.lines import LineParser
@@ -33,7 +35,13 @@ def outcomes(kind, pieces):
             return [plain(each) for piece in pieces for each in parser.feed(piece)]
         except Dropped:
             return "dropped"
-    parsers = {"lines": LineParser(LIMIT), "serial": Frames()}
+    if kind == "properties":
+        try:
+            values, end = read_properties(b"".join(pieces), 0)
+        except ValueError:
+            return "malformed"
+        return [{str(plain(key)): plain(values[key]) for key in values}, end]
+    parsers = {"lines": LineParser(LIMIT), "serial": Frames(), "mqtt": Parser(1000)}
     parser = parsers.get(kind) or FrameParser(LIMIT, True)
     for piece in pieces:
         while True:
@@ -45,6 +53,8 @@ def outcomes(kind, pieces):
                 found.append(["dropped", error.args[1].hex()])
             except Violation as error:
                 return found + [error.args[0]]
+            except ValueError:
+                return found + ["malformed"]
             piece = b""
     return found
 
