@@ -5,12 +5,12 @@ import sys
 
 from bench.counting import require_valgrind
 from bench.report import Report
-from bench.sections import cpu, heap, modules, operations, paced, scaling, targets
+from bench.sections import cpu, fleet, heap, modules, mqtt, operations, paced, scaling, targets
 from chipmcp_tools.errors import UserError
 
 SECTIONS = {
     section.__name__.rpartition(".")[2]: section
-    for section in (paced, targets, heap, cpu, operations, scaling, modules)
+    for section in (paced, targets, heap, cpu, operations, scaling, modules, mqtt, fleet)
 }
 
 
@@ -27,7 +27,7 @@ def main() -> str | None:
         parser.error(f"no section is called {min(unknown)}; choose from {', '.join(SECTIONS)}")
     report = Report()
     try:
-        if {"paced", "targets", "operations", "scaling"} & set(names):
+        if {"paced", "targets", "operations", "scaling", "mqtt"} & set(names):
             require_valgrind()
         for name in names:
             SECTIONS[name].run(report)
