@@ -225,7 +225,7 @@ class Connection:
             if self.unsent and self.link:
                 data, self.unsent = self.unsent, b""
                 await self.write(data)
-            if type(message) is list or len(message) >= BLOCK:
+            if type(message) is not bytes or len(message) >= BLOCK:
                 await self._send_long(client, message)
             elif message:
                 topic = client.topic
