@@ -36,7 +36,7 @@ def _find(request: "Request", reference: "Json", name: str) -> "Argument | None"
     entry = None
     if type(key) is str and kind in ("ref/prompt", "ref/resource"):
         where = "prompts" if kind == "ref/prompt" else "templates" if "{" in key else "resources"
-        entry = where in catalogs and catalogs[where].by_name.get(key)
+        entry = where in catalogs and catalogs[where].get(key)
     if not entry:
         raise core.failures.invalid_param(request, "ref")
     # MCP has no reference to a tool, so a tool's argument is found by its name alone.

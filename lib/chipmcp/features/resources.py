@@ -15,9 +15,10 @@ _LONGEST_URI = 512
 
 
 def _locate(server: "Server", uri: str) -> "tuple[Entry | None, Json]":
-    if entry := server.catalogs["resources"].by_name.get(uri):
+    if entry := server.catalogs["resources"].get(uri):
         return entry, {}
-    for entry in server.catalogs["templates"].entries if len(uri) <= _LONGEST_URI else ():
+    templates = server.catalogs["templates"]
+    for entry in map(templates.fetched, templates.entries) if len(uri) <= _LONGEST_URI else ():
         if values := features.uri_template.match(entry.name, uri):
             return entry, values
     return None, {}
