@@ -56,7 +56,8 @@ async def assemble(config: "Json", secrets: "Json") -> None:
 
 def _instructions(config: "Json") -> "str | None":
     safe_mode = system.safe_mode and "This device is in safe mode: " + system.safe_mode
-    return "\n".join([line for line in (safe_mode, config["description"]) if line]) or None
+    tags = config["tags"] and "Tags: %s." % ", ".join(config["tags"])  # the gateway reads them
+    return "\n".join([line for line in (safe_mode, config["description"], tags) if line]) or None
 
 
 def _failed(what: str, error: BaseException) -> SetupError:
