@@ -70,7 +70,7 @@ class Output(Part):
     def recover(self) -> None:
         """Try to bring an output whose state is unknown to off."""
         self.since = time.ticks_ms()
-        if self.connect():
+        if self.driver or parts.connecting.connect(self):
             self.off()
 
     def age(self) -> int:

@@ -5,11 +5,11 @@ import time
 
 from micropython import const
 
-from firmware import parts, say, system
+from firmware import parts, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable, Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
     from firmware.parts.conditions import Comparison
@@ -35,24 +35,6 @@ class Part:
         self.driver: "Any" = None  # what the type's `connect` returned
         self.reading: "Reading | str" = ""  # the latest, or the text of a failure
         self.quiet = 0  # what is left of min_interval
-
-    def connect(self) -> bool:
-        """Open the hardware, unless it is open. If that fails, the reading says why."""
-        if not self.driver:
-            facts = parts.facts(self.id)
-            path = "firmware.parts.types.%s.driver" % facts["type"]
-            try:
-                self.driver = __import__(path, None, None, ("connect",)).connect(
-                    **facts["settings"]
-                )
-            except Exception as error:
-                if not self.reading:
-                    say("%s failed (%s), and will be tried again" % (self.id, failure(error)))
-                self.reading = failure(error)
-        return bool(self.driver)
-
-    def read(self) -> "Reading | Awaitable[Reading]":
-        return parts.readings.read(parts.facts(self.id, True))
 
     def note(self, is_news: bool) -> None:
         """Follows each new reading."""

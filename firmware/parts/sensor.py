@@ -4,6 +4,7 @@ import asyncio
 
 from micropython import const
 
+from firmware import parts
 from firmware.parts.part import RECONNECT_MS, Part, failure
 
 TYPE_CHECKING = False
@@ -29,7 +30,7 @@ class Sensor(Part):
     def __init__(self, id: str) -> None:
         super().__init__(id)
         self.due = 0  # until the next poll; while it measures, until it has taken too long
-        self.connect()
+        parts.connecting.connect(self)
         self.announced = self.reading
 
     def step(self, elapsed: int) -> None:
@@ -50,7 +51,8 @@ class Sensor(Part):
         if self in measuring:
             return True
         try:
-            result: "Any" = self.driver() if self.connect() else self.reading
+            is_open = self.driver or parts.connecting.connect(self)
+            result: "Any" = self.driver() if is_open else self.reading
         except Exception as error:
             result = failure(error)
         if type(result) is dict or not hasattr(result, "send"):

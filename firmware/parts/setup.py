@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from firmware.parts.part import Part
 
 
-def install(server: Server) -> None:
-    parts.__dict__["__getattr__"] = memory.pager(parts.__name__)
+def install(server: Server) -> "list[str]":
+    """After `boot`, and before anything else is registered. Returns the parts' ids."""
     features.shelf.attach(server.tools, parts.file, {})
     for id in parts.ids:
         system.parts[id] = part = _part(id)
@@ -24,6 +24,7 @@ def install(server: Server) -> None:
     parts.restoring.begin()
     system.tasks.append(asyncio.create_task(shared.watch()))
     _drop_code()
+    return parts.ids
 
 
 def _part(id: str) -> "Part":
@@ -50,6 +51,3 @@ def _drop_code() -> None:
             if name.startswith("firmware.parts.types"):
                 sys.modules.pop(name).__dict__.pop("connect", None)
         delattr(parts, "types")
-    del sys.modules[__name__]
-    for name in "setup", "install":
-        delattr(parts, name)

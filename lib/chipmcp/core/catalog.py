@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ..hints import Any, Json, Message, Pending, Signature
     from .request import Request
 
-    # An open file, the names of the tools in it, and those handlers that it cannot name.
+    # An open file, the names of the entries in it, and those handlers that it cannot name.
     Shelf = tuple[Any, bytes, dict[int, Any]]
 
 SHELF_ROW = "<IHHB"
@@ -74,12 +74,12 @@ class Catalog:
     serial = 0
     file: "Any" = None  # holds the listings, once the server is compact
     dotted = False  # some names have a portable spelling
-    shelves: "tuple[Shelf, ...]" = ()  # tools that are kept on flash: see `features.shelf`
+    shelves: "tuple[Shelf, ...]" = ()  # entries that are kept on flash: see `features.shelf`
     ready = ""  # the key of the one shelved tool that is in `by_name`
 
     def __init__(self, kind: bytes) -> None:
         self.kind = kind  # names the listing's array
-        self.entries: "list[Any]" = []  # of a shelved tool, only its serial number
+        self.entries: "list[Any]" = []  # of a shelved one, only its serial number
         self.by_name: "dict[str, Any]" = {}
 
     def key_of(self, name: str) -> str:
@@ -96,7 +96,7 @@ class Catalog:
         return memory.load(_SHELF).fetch(self, entry) if type(entry) is int else entry
 
     def row(self, serial: int) -> "tuple[Any, ...]":
-        """A tool's shelf, where it starts, the sizes of its two parts, and if it is read-only."""
+        """An entry's shelf, where it starts, the sizes of its two parts, and if it is read-only."""
         shelf = self.shelves[0]  # one that was made beforehand, and then the server's own
         if serial >= shelf[1].count(b"\n"):
             shelf = self.shelves[1]

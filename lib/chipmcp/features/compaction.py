@@ -1,4 +1,4 @@
-"""Moves tools, and what only listings need, from the heap to a file, which then stays open."""
+"""Moves tools, resources and prompts from the heap to a file, which then stays open."""
 
 import json
 import struct
@@ -9,27 +9,20 @@ from ..core.catalog import SHELF_ROW
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..core.catalog import Catalog
+    from ..core.catalog import Catalog, Entry
     from ..core.declaration import Argument
     from ..hints import Any, Json, Signature
     from ..server import Server
-    from .tools import Tool
 
 PAGEABLE = True
 
 
 def compact(server: "Server", path: str) -> None:
-    tools = server.tools
-    if tools.file:
+    if server.tools.file:
         raise ValueError("the server is compact already")
-    pieces, shelved = shelf_of(tools)
+    pieces, shelved = shelf_of(server)
     start = sum(map(len, pieces))
-    staying = [
-        entry
-        for kind in sorted(server.catalogs)
-        for entry in server.catalogs[kind].entries
-        if type(entry) is not int and not (kind == "tools" and entry.serial in shelved)
-    ]
+    staying = [entry for _, entry in _objects(server) if entry.serial not in shelved]
     file = _holding(path, pieces + [entry.listing for entry in staying])
     copies = {}
     for entry in staying:
@@ -38,61 +31,69 @@ def compact(server: "Server", path: str) -> None:
         entry.signature = _undescribed(entry.signature, copies)
         if getattr(entry, "output", None):
             entry.output = _undescribed(entry.output, copies)
+    handlers = {each: entry.handler for each, entry in shelved.items() if callable(entry.handler)}
+    features.shelf.attach(server.tools, file, handlers)
     for catalog in server.catalogs.values():
-        catalog.file = file
-    _let_go(tools, file, shelved)
+        catalog.file, catalog.shelves = file, server.tools.shelves
+        _let_go(catalog, shelved)
 
 
-def _let_go(tools: "Catalog", file: "Any", shelved: "dict[int, Tool]") -> None:
-    handlers = {each: tool.handler for each, tool in shelved.items() if callable(tool.handler)}
-    features.shelf.attach(tools, file, handlers)
-    tools.entries = [
-        entry.serial if type(entry) is not int and entry.serial in shelved else entry
-        for entry in tools.entries
-    ]
-    tools.by_name = {key: tool for key, tool in tools.by_name.items() if tool.serial not in shelved}
+def _objects(server: "Server") -> "list[tuple[Catalog, Any]]":
+    """The entries that are not on a shelf, each with its catalog."""
+    catalogs = [server.catalogs[kind] for kind in sorted(server.catalogs)]
+    return [(each, entry) for each in catalogs for entry in each.entries if type(entry) is not int]
 
 
-def shelf_of(tools: "Catalog") -> "tuple[list[bytes], dict[int, Tool]]":
-    """The pieces of the file that `shelf` reads, and the tools in it, by serial number."""
-    names, rows = [b""] * tools.serial, [bytes(struct.calcsize(SHELF_ROW))] * tools.serial
-    shelved, texts = {}, []
-    for tool in tools.entries:
-        if type(tool) is not int and (declaration := _declaration(tool)):
-            names[tool.serial - 1] = tools.key_of(tool.name).encode()
-            shelved[tool.serial] = tool
-            texts.append((tool, declaration))
+def _let_go(catalog: "Catalog", shelved: "dict[int, Entry]") -> None:
+    for index, entry in enumerate(catalog.entries):
+        if type(entry) is not int and entry.serial in shelved:
+            catalog.entries[index] = entry.serial
+    by_name = catalog.by_name
+    catalog.by_name = {key: by_name[key] for key in by_name if by_name[key].serial not in shelved}
+
+
+def shelf_of(server: "Server") -> "tuple[list[bytes], dict[int, Entry]]":
+    """The pieces of the file that `shelf` reads, and the entries in it, by serial number."""
+    count, row_size = server.tools.serial, struct.calcsize(SHELF_ROW)
+    names, rows, shelved, texts = [b""] * count, [bytes(row_size)] * count, {}, []
+    for catalog, entry in _objects(server):
+        if declaration := _declaration(entry):
+            names[entry.serial - 1] = catalog.key_of(entry.name).encode()
+            shelved[entry.serial] = entry
+            texts.append((entry, declaration))
     index = b"\n".join([b""] + names + [b""])
-    start, records = 2 + len(index) + sum(map(len, rows)), []
-    for tool, declaration in texts:
-        sizes = len(tool.listing), len(declaration)
-        rows[tool.serial - 1] = struct.pack(SHELF_ROW, start, sizes[0], sizes[1], tool.read_only)
-        records += (tool.listing, declaration)
+    start, records = 2 + len(index) + count * row_size, []
+    for entry, declaration in texts:
+        sizes = len(entry.listing), len(declaration)
+        rows[entry.serial - 1] = struct.pack(SHELF_ROW, start, sizes[0], sizes[1], entry.read_only)
+        records += (entry.listing, declaration)
         start += sum(sizes)
     return [len(index).to_bytes(2, "little"), index] + rows + records, shelved
 
 
-def _declaration(tool: "Any") -> "bytes | None":
-    """None for a tool that is large, or that JSON would not give back exactly. It stays."""
-    attributes = _attributes(tool)
-    if not callable(tool.handler):
-        attributes["handler"] = [tool.handler[0].__name__] + list(tool.handler[1:])
+def _declaration(entry: "Any") -> "bytes | None":
+    """None for an entry that is large, or that JSON would not give back exactly. It stays."""
     try:
+        attributes = _attributes(entry)
+        if not callable(entry.handler):
+            attributes["handler"] = [entry.handler[0].__name__] + list(entry.handler[1:])
         text = encode(attributes)
-    except TypeError:  # it has a function that completes, say
+    except TypeError:
         return None
-    is_small = len(text) < BLOCK and len(tool.listing) < 0x10000
-    return text if is_small and json.loads(text) == attributes else None
+    fits = len(text) < BLOCK and len(entry.listing) < 0x10000 and "\n" not in entry.name
+    return text if fits and json.loads(text) == attributes else None
 
 
 def _attributes(thing: "Any") -> "Json":
-    """Of a tool or an argument: what a call needs."""
+    """Of an entry or an argument: what a call needs."""
     attributes = {"kind": features.shelf.KINDS.index(thing.kind)} if hasattr(thing, "kind") else {}
     for name, value in thing.__dict__.items():
+        if name == "complete" and type(value) is not tuple:
+            raise TypeError(name)  # a function, or a list that the program may add to
         if name in ("signature", "output", "children") and not isinstance(value, dict):
             attributes[name] = [_attributes(each) for each in value]
-        elif name not in ("description", "listing", "handler", "serial"):
-            attributes[name] = list(value) if name == "choices" and type(value) is tuple else value
+        elif name not in ("description", "listing", "handler", "serial", "kind"):
+            attributes[name] = list(value) if type(value) is tuple and name != "default" else value
     return attributes
 
 

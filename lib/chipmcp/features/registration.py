@@ -56,7 +56,9 @@ def _add(
     entry.listing = b'{"name":%s,%s' % (encode(name), encode(fields)[1:])
     if other := catalog.get(entry.name):
         raise ValueError("%s collides with %s" % (entry.name, other.name))
-    entry.serial = catalog.serial = catalog.serial + 1
+    entry.serial = catalog.serial = server.tools.serial = (
+        server.tools.serial + 1
+    )  # one count for all
     catalog.entries.append(entry)
     catalog.by_name[catalog.key_of(entry.name)] = entry
     server.list_changed(kind + "s")
@@ -181,12 +183,12 @@ def _prompt(server: "Server", entry: Entry, fields: "Json") -> Catalog:
 
 def remove(server: "Server", kind: str, name: str) -> None:
     catalog = server.catalogs["templates" if kind == "resources" and "{" in name else kind]
-    catalog.get(name)  # a shelved tool is then in `by_name` too
-    key = catalog.key_of(name)
-    entry = catalog.by_name.pop(key)
-    if key == catalog.ready:
-        entry, catalog.ready = entry.serial, ""
-    catalog.entries.remove(entry)
+    if not (entry := catalog.get(name)):
+        raise KeyError(name)
+    catalog.entries.remove(entry.serial if entry.serial in catalog.entries else entry)
+    catalog.by_name.pop(catalog.key_of(name), None)
+    if catalog.key_of(name) == catalog.ready:
+        catalog.ready = ""
     server.list_changed(kind)
 
 

@@ -1,13 +1,14 @@
-"""Tools that are kept in a file, so that each costs the heap only its name and its serial number.
+"""Tools, resources and prompts in a file. Each costs the heap only its name and its serial number.
 
 The file holds the size of the names, in two bytes; the names, by serial number, each between two
-newlines; a row for each name, which `Catalog.row` reads; and each tool's listing and declaration.
+newlines; a row for each name, which `Catalog.row` reads; and each one's listing and declaration.
 `compaction` writes it. The tool that was asked for last stays ready, as an object.
 """
 
 import json
 import sys
 
+from ..core.catalog import Entry
 from ..core.declaration import Argument
 from .tools import Tool
 
@@ -22,7 +23,7 @@ KINDS = (int, float, bool, str, list, dict)
 
 
 def attach(catalog: "Catalog", file: "Any", handlers: "dict[int, Any]") -> None:
-    """Offer a file's tools. One that was made beforehand must come before any other tool."""
+    """Give the tools' catalog a shelf. One that was made beforehand must come before any entry."""
     file.seek(0)
     names = file.read(int.from_bytes(file.read(2), "little"))
     catalog.shelves += ((file, names, handlers),)
@@ -31,25 +32,31 @@ def attach(catalog: "Catalog", file: "Any", handlers: "dict[int, Any]") -> None:
         catalog.entries += range(1, catalog.serial + 1)
 
 
-def take(catalog: "Catalog", key: str) -> "Tool | None":
-    """The tool of that name, which is then the one that is ready."""
+def take(catalog: "Catalog", key: str) -> "Entry | None":
+    """The entry of that name. A tool is then the one that is ready."""
+    line = b"\n%s\n" % key.encode()
     for _, names, _ in catalog.shelves if key and "\n" not in key else ():
-        at = names.find(b"\n%s\n" % key.encode())
-        if at >= 0 and (serial := names.count(b"\n", 0, at + 1)) in catalog.entries:
-            tool = fetch(catalog, serial)
-            catalog.by_name.pop(catalog.ready, None)
-            catalog.by_name[key], catalog.ready = tool, key
-            return tool
+        at = -1
+        while (at := names.find(line, at + 1)) >= 0:  # another catalog may have the name too
+            if (serial := names.count(b"\n", 0, at + 1)) in catalog.entries:
+                entry = fetch(catalog, serial)
+                if isinstance(entry, Tool):
+                    catalog.by_name.pop(catalog.ready, None)
+                    catalog.by_name[key], catalog.ready = entry, key
+                return entry
     return None
 
 
-def fetch(catalog: "Catalog", serial: int) -> Tool:
+def fetch(catalog: "Catalog", serial: int) -> Entry:
     (file, _, handlers), start, listing_size, size, _ = catalog.row(serial)
     file.seek(start + listing_size)
-    tool = _restored(Tool(), json.loads(file.read(size)))
-    tool.serial = serial
-    tool.handler = handlers.get(serial) or (sys.modules[tool.handler[0]],) + tuple(tool.handler[1:])
-    return tool
+    entry = _restored(Tool() if catalog.kind == b"tools" else Entry(), json.loads(file.read(size)))
+    entry.serial = serial
+    if serial in handlers:
+        entry.handler = handlers[serial]
+    else:
+        entry.handler = (sys.modules[entry.handler[0]],) + tuple(entry.handler[1:])
+    return entry
 
 
 def _restored(thing: "Any", attributes: "Json") -> "Any":

@@ -26,9 +26,9 @@ def pack(parts: list[Json], panel: bool = True) -> tuple[Json | None, dict[str, 
     """What config.json says of the parts, and the file that holds the rest."""
     if not parts:
         return None, {}
-    tools = _server(parts, panel).tools
-    pieces, shelved = shelf_of(tools)
-    for tool in tools.entries:
+    server = _server(parts, panel)
+    pieces, shelved = shelf_of(server)
+    for tool in server.tools.entries:
         if tool.serial not in shelved:
             raise UserError(f"the tool {tool.name} has too many arguments, or too long a text.")
     shelf = b"".join(pieces)

@@ -1,0 +1,53 @@
+"""What an app does with parts. These are reached as `parts.read`, `parts.set` and so on."""
+
+from chipmcp.base import memory
+from firmware import parts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Awaitable, Callable
+    from typing import Any
+
+    from firmware.parts import Listener
+    from firmware.parts.conditions import Comparison
+    from firmware.parts.control import Arguments
+    from firmware.parts.part import Reading
+
+PAGEABLE = True
+
+
+def read(id: str) -> "Awaitable[Reading]":
+    """A new reading. Raises ToolError if the part has failed."""
+    return _awaitable(lambda: parts.readings.read(parts.facts(id, True)))
+
+
+def set(id: str, **arguments: object) -> "Awaitable[Reading]":
+    """As the tool `ID_set`, through every guard but `confirm`. A refusal raises ToolError."""
+    return drive(id, arguments, "app", True)
+
+
+def drive(
+    id: str, arguments: "Arguments | None", who: str, lasting: bool = False
+) -> "Awaitable[Reading]":
+    """`set`, logged under `who`. None means off. `restore` brings back only what is `lasting`."""
+    return _awaitable(lambda: parts.commands.carry_out(id, arguments, who, lasting))
+
+
+def on_change(id: str) -> "Callable[[Listener], Listener]":
+    """Decorates a function that takes the new reading, whenever subscribers are told of one."""
+    parts.facts(id)  # which refuses a wrong id
+    return lambda listener: parts.listeners.append((id, listener)) or listener
+
+
+def condition(text: str) -> "list[Comparison]":
+    """For `part.holds`. Raises ValueError."""
+    return parts.conditions.parse(text, {id: parts.facts(id)["fields"] for id in parts.ids})
+
+
+def _awaitable(action: "Callable[[], Any]") -> "Awaitable[Reading]":
+    return memory.holding(__name__, _run(action))
+
+
+async def _run(action: "Callable[[], Any]") -> "Reading":
+    result = action()
+    return result if isinstance(result, dict) else await result
