@@ -28,6 +28,11 @@ class Description(Settings):
         self._reads = self._does = self._unit = ""
         self._hints: dict[str, bool] = {}
 
+    @property
+    def is_described(self) -> bool:
+        """Whether its schema has said which kind of part it is."""
+        return "min_interval" in self._traits
+
     def pwm(self, frequency: int) -> None:
         """The part takes one of the chip's PWM channels."""
         self.frequencies.append(frequency)
