@@ -11,6 +11,7 @@ from typing import Any
 import chipmcp
 from chipmcp.features.compaction import shelf_of
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.release import routines
 
 Json = dict[str, Any]
 
@@ -22,11 +23,15 @@ _BRIEF += ("max_on", "min_off", "rivals", "only_if", "restore")
 _FULL = (*_BRIEF, "type", "settings", "traits", "fields", "arguments", "confirm", "question")
 
 
-def pack(parts: list[Json], panel: bool = True) -> tuple[Json | None, dict[str, bytes]]:
+def pack(
+    parts: list[Json], panel: bool = True, has_routines: bool = False
+) -> tuple[Json | None, dict[str, bytes]]:
     """What config.json says of the parts, and the file that holds the rest."""
     if not parts:
         return None, {}
     server = _server(parts, panel)
+    if has_routines:
+        routines.add_tools(server)
     pieces, shelved = shelf_of(server)
     for tool in server.tools.entries:
         if tool.serial not in shelved:
