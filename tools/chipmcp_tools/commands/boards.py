@@ -27,13 +27,13 @@ def add(
         list[str],
         typer.Argument(
             metavar="URL_OR_PORT | -- COMMAND...",
-            help="A URL, a serial port, or the command that starts a stdio server.",
+            help="A URL, an mqtt:// broker, a serial port, or the command of a stdio server.",
         ),
     ],
     token: options.Token = None,
     certificate: Annotated[
         Path | None,
-        typer.Option(exists=True, dir_okay=False, help="A PEM file to trust for https."),
+        typer.Option(exists=True, dir_okay=False, help="A PEM file to trust for TLS."),
     ] = None,
     env: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="A variable for the command.")
@@ -61,7 +61,7 @@ def list_boards(as_json: options.AsJson = False) -> None:
     rows = [
         {
             "name": board.name,
-            "kind": "http" if board.url else "serial" if board.port else "stdio",
+            "kind": _kind(board),
             "address": board.address,
             "has_token": bool(board.token),
             "unique_id": board.unique_id,
@@ -109,6 +109,12 @@ def remove(name: str) -> None:
     """Forget a board and its token. The board itself is not touched."""
     registry.remove(name)
     print(f"Removed {name}")
+
+
+def _kind(board: Board) -> str:
+    if board.url:
+        return "mqtt" if targets.is_broker(board) else "http"
+    return "serial" if board.port else "stdio"
 
 
 def _local_server(name: str, command: list[str], env: list[str]) -> Board:
