@@ -86,7 +86,10 @@ async def connect(
     wlan.disconnect()  # connect() raises while an earlier attempt is under way
     # The chip goes on reporting its last failure until it has another, so that one is no news.
     stale, since = wlan.status(), system.uptime
-    wlan.connect(ssid, key)
+    try:
+        wlan.connect(ssid, key)
+    except OSError as error:  # the other networks, and the page, must still get their turn
+        say("Wi-Fi: %r" % error)
     while not (portal and portal.wanted):
         await asyncio.sleep(0.1)
         if wlan.isconnected():

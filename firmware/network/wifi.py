@@ -37,9 +37,11 @@ async def _run() -> None:
             pass  # out of sockets, so `check` comes back for it
         _set_address(wlan.ifconfig()[0])
         if system.uptime >= network.clock_due:
-            # Timed routines wait for the clock, and a router may come up before its way out does.
-            network.clock_due = system.uptime + (30 if system.uptime < 600 else 300)
-            _thread.start_new_thread(_set_clock, ())
+            network.clock_due = system.uptime + 86400  # so that no second thread joins this one
+            try:
+                _thread.start_new_thread(_set_clock, ())
+            except OSError:  # no memory for its stack
+                network.clock_due = system.uptime + 30
     except Exception as error:
         say("Wi-Fi: %r" % error)
     finally:
@@ -76,6 +78,6 @@ def _set_clock() -> None:
     """Runs in a thread, because a DNS look-up can block for many seconds."""
     try:
         ntptime.settime()
-        network.clock_due = system.uptime + 86400
-    except Exception:
-        pass  # a network without a way out is normal
+    except Exception:  # a network without a way out is normal
+        # Timed routines wait for the clock, and a router may come up before its way out does.
+        network.clock_due = system.uptime + (30 if system.uptime < 600 else 300)
