@@ -8,10 +8,16 @@ import re
 import socketserver
 import threading
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 from types import SimpleNamespace
 
 import ifaddr
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -163,6 +169,26 @@ def test_a_running_gateway_follows_a_board_that_moves(sim, user, board):
         finally:
             sim.control(f"wifi address {HERE}")
             sim.reboot()
+
+
+def test_a_board_with_tls_is_followed_and_held_to_its_certificate(tmp_path, user):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name, day = x509.Name.from_rfc4514_string("CN=vault"), timedelta(days=1)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    hosts = x509.SubjectAlternativeName([x509.IPAddress(ip_address(OLD))])
+    signed = builder.add_extension(hosts, False).sign(key, hashes.SHA256())
+    files = {
+        "cert.pem": signed.public_bytes(Encoding.PEM),
+        "key.pem": key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()),
+    }
+    toml, new = 'tls = { cert = "cert.pem", key = "key.pem" }', f"{NETWORK}.40"
+    options = {"files": files, "chip": "esp32s3", "before": [f"wifi address {new}"]}
+    with simulator(tmp_path, toml, token=TOKEN, **options) as sim:
+        url, certificate = f"https://{new}:{sim.port}/mcp", files["cert.pem"].decode()
+        entry = finding.introduce(Board("vault", url, token=TOKEN, certificate=certificate))
+        registry.add(entry := replace(entry, url=url.replace(new, OLD)))
+        assert "volume" in user.output("call", STATUS)
+        assert registry.find("vault") == entry
 
 
 def test_broadcasts_go_to_each_shared_network_and_never_for_a_simulated_board(monkeypatch):
