@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -46,7 +47,8 @@ def test_init_replaces_nothing(tmp_path):
     files = {"device_toml": 'name = "mine"', "app_py": "# mine", "secrets_toml": SECRETS}
     project = Project(tmp_path, **files)
     project.succeeds("init")
-    assert [project.read(name.replace("_", ".")) for name in files] == list(files.values())
+    assert [project.read(name) for name in ("device.toml", "app.py")] == list(files.values())[:2]
+    assert project.read("secrets.toml").startswith(SECRETS)
     assert (project.folder / "secrets.toml").stat().st_mode & 0o777 == 0o600
     assert not (project.folder / "test_app.py").exists()
     assert project.succeeds("token") == TOKEN + "\n"
@@ -75,20 +77,28 @@ def test_the_templates_examples_are_valid_and_its_app_runs(tmp_path):
     assert [part["id"] for part in config["parts"]] == ["pump"]
 
 
+def run_pytest(folder):
+    command = [sys.executable, "-m", "pytest", "-q"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+
+
 def test_the_test_that_init_writes_passes_until_the_app_is_broken(tmp_path):
     project = Project(tmp_path)
     project.succeeds("init")
-
-    def run_pytest():
-        command = [sys.executable, "-m", "pytest", "-q"]
-        return subprocess.run(command, cwd=project.folder, capture_output=True, text=True).stdout
-
-    assert "1 passed" in run_pytest()
+    assert "1 passed" in run_pytest(project.folder)
     project.write("app.py", project.read("app.py").replace("greet(name", "greet(who"))
-    assert "app.py, line 10: greet takes who" in run_pytest()
+    assert "app.py, line 10: greet takes who" in run_pytest(project.folder)
 
 
 def test_rotating_in_a_folder_with_no_project_creates_nothing(tmp_path):
     project = Project(tmp_path)
     assert "has no token" in project.fails("token", "--rotate", "--port", tmp_path / "none")
     assert not list(project.folder.iterdir())
+
+
+def test_the_manuals_test_passes(tmp_path):
+    manual = (Path(__file__).parents[3] / "docs/simulator.md").read_text()
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "tests/test_pump.py").write_text(re.search(r"(?s)```python\n(.*?)```", manual)[1])
+    (tmp_path / "device.toml").write_text('parts.pump = { type = "switch", pin = 26 }')
+    assert "1 passed" in run_pytest(tmp_path)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chipmcp_tools import bytecode
 from chipmcp_tools.errors import UserError
-from chipmcp_tools.project.handlers import check_handlers
+from chipmcp_tools.project.handlers import check_driver, check_handlers
 from chipmcp_tools.project.parts.types import own_types
 
 OURS = {"chipmcp", "firmware", "boot", "main"}
@@ -24,7 +24,7 @@ def compile_app(project: Path, parts: Iterable[dict] = ()) -> dict[str, bytes]:
 
 def app_sources(project: Path, parts: Iterable[dict]) -> dict[str, str]:
     """For each source's path in a release, its path in the project."""
-    sources = _drivers(project, {part["type"] for part in parts})
+    sources = _drivers(project, parts)
     seen, wanted = set(OURS), ["app"]
     for name in sources.values():
         wanted += _examine(project, name)
@@ -41,17 +41,18 @@ def app_sources(project: Path, parts: Iterable[dict]) -> dict[str, str]:
     return sources
 
 
-def _drivers(project: Path, used: set[str]) -> dict[str, str]:
+def _drivers(project: Path, parts: Iterable[dict]) -> dict[str, str]:
     """The project's own types take their place among the firmware's."""
-    return {
-        f"firmware/parts/types/{name}/{source.relative_to(folder).as_posix()}": (
-            source.relative_to(project).as_posix()
-        )
-        for name, folder in own_types(project).items()
-        if name in used
-        for source in sorted(folder.rglob("*.py"))
-        if source != folder / "schema.py"
-    }
+    sources, folders = {}, own_types(project)
+    for part in parts:
+        if folder := folders.get(part["type"]):
+            place = folder.relative_to(project).as_posix()
+            driver = f"{place}/driver.py"
+            check_driver(_parse(project, driver), driver, part["settings"])
+            for source in sorted(set(folder.rglob("*.py")) - {folder / "schema.py"}):
+                name = source.relative_to(folder).as_posix()
+                sources[f"firmware/parts/types/{part['type']}/{name}"] = f"{place}/{name}"
+    return sources
 
 
 def _sources(project: Path, module: str) -> list[Path]:
@@ -67,12 +68,16 @@ def _read(project: Path, name: str) -> str:
         raise UserError(f"{name} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
-def _examine(project: Path, name: str) -> Iterator[str]:
-    """Refuse a file's mistakes, and yield the modules that it imports."""
+def _parse(project: Path, name: str) -> ast.Module:
     try:
-        tree = ast.parse(_read(project, name), name)
+        return ast.parse(_read(project, name), name)
     except SyntaxError as error:
         raise UserError(f"{name}, line {error.lineno}: {error.msg}") from None
+
+
+def _examine(project: Path, name: str) -> Iterator[str]:
+    """Refuse a file's mistakes, and yield the modules that it imports."""
+    tree = _parse(project, name)
     for statement in tree.body:
         if isinstance(statement, ast.Expr) and ast.unparse(statement).startswith("asyncio.run("):
             raise UserError(

@@ -28,6 +28,17 @@ def check_handlers(tree: ast.Module, file: str) -> None:
         checker.check(node)
 
 
+def check_driver(tree: ast.Module, file: str, settings: Collection[str]) -> None:
+    """A type's `connect` gets a part's settings by name."""
+    constants = Constants(tree)
+    if not (constants.bindings["connect"] or constants.bindings["*"]):
+        raise UserError(f"{file} needs `def connect({', '.join(settings)}):`.")
+    connect = constants.follow(ast.Name("connect"))
+    if isinstance(connect, ast.FunctionDef) and not connect.decorator_list:
+        if problem := _mismatch(connect.args, [], settings, settings):
+            raise UserError(f"{file}, line {connect.lineno}: connect {problem}.")
+
+
 def _unguarded(node: ast.AST) -> Iterator[ast.AST]:
     """In the order of the source, less what a `try` is ready to see fail."""
     yield node

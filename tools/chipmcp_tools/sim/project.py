@@ -21,13 +21,17 @@ class Build(NamedTuple):
     chip: str
     config: Config | None  # None for a blank board
     files: release.Files
+    parts: list[Config]  # what is wired to it
 
 
 def build(settings: Settings) -> Build:
     if settings.serial:
-        return Build(settings.chip or "esp32", None, {})
+        chip, parts = settings.chip or "esp32", []
+        with contextlib.suppress(UserError):  # which is for the deploy to name
+            parts = load_config(settings.project, chip)["parts"]
+        return Build(chip, None, {}, parts)
     chip, config = load(settings.project, settings.chip)
-    return Build(chip, config, board_files(config, settings))
+    return Build(chip, config, board_files(config, settings), config["parts"])
 
 
 def default_pins(chip: str) -> Config:

@@ -74,7 +74,7 @@ class Simulator:
             board.i2c[project.SCREEN_ADDRESS] = Ssd1306(board, None)
         elif screen := build.config["pins"]["screen"]:
             board.i2c[screen["address"]] = Ssd1306(board, (screen["sda"], screen["scl"]))
-        devices.attach(board, build.config["parts"] if build.config else [])
+        devices.attach(board, build.parts)
         self._flash.install(build.files)
         _make_private(self._flash)
         lasting = settings.state or settings.flash
