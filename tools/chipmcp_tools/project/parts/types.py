@@ -70,3 +70,5 @@ def _describe_own(part: Description, folder: Path) -> None:
             raise UserError(f"{place}/schema.py needs `def describe(part):`.") from None
         problem = f"{type(error).__name__}: {error}"
         raise UserError(f"{place}/schema.py, line {lines[-1]}: {problem}") from None
+    if not part.is_described:
+        raise UserError(f"{place}/schema.py must end with part.sensor, part.input or part.output.")
