@@ -233,6 +233,25 @@ async def test_trouble_with_the_broker_is_told_and_holds_nothing_up(broker, trou
         assert "connected" not in board.console()
 
 
+async def test_a_broker_may_name_the_server_and_may_talk_nonsense():
+    """Mosquitto does neither, so a script stands for the broker."""
+    name = b"\x26\x00\x0fMCP-SERVER-NAME\x00\x09hall/lamp"
+    replies = [b"HTTP/1.1 400\r\n\r\n" * 9, b"\x20\x20\x00\x00\x1d" + name, b""]
+    greetings = []
+
+    async def answer(reader, writer):
+        with contextlib.closing(writer):
+            greetings.append(await reader.read(1000))
+            writer.write(replies.pop(0) if replies else b"")
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as script:
+        with board_on(f"mqtt://127.0.0.1:{script.sockets[0].getsockname()[1]}") as board:
+            await says(board, "trying again", 3)
+            assert "not asked for" in board.console() and "Traceback" not in board.console()
+    assert b"$mcp-server/presence/anywhere/chipmcp/anywhere" in greetings[1]
+    assert b"$mcp-server/presence/anywhere/hall/lamp" in greetings[2]
+
+
 @pytest.mark.parametrize("runtime", ["micropython", "cpython"])
 async def test_tls_is_verified(tmp_path, runtime):
     ca, _ = certify(tmp_path)

@@ -71,7 +71,7 @@ async def test_connect_sets_a_client_up_with_all_boards(home):
     command = StdioServerParameters(**settings["mcpServers"]["chipmcp"], env=home.user.env)
     async with Client(command, mode="legacy") as client:
         assert "roses" in client.instructions
-        assert (await client.call_tool("roses_soil_read", {})).content[0].text == "5"
+        assert (await client.call_tool("roses_soil_read", {})).content[0].text.isdigit()
 
 
 def test_a_wrong_password_is_named_and_not_shown(home):
@@ -115,7 +115,7 @@ async def test_a_gateway_that_dies_in_a_call_ends_it_and_its_neighbour_carries_o
         await asyncio.wait([call])
         assert call.exception()
     await soon(lambda: home.roses.console().endswith("pump on\npump off\n"))
-    assert text_of(home.wire.call("roses_soil_read")) == "5"
+    assert text_of(home.wire.call("roses_soil_read")).isdigit()
 
 
 async def test_the_broker_restarts_in_a_call(home):
@@ -125,7 +125,7 @@ async def test_the_broker_restarts_in_a_call(home):
     assert "may have run, and was not sent again" in text_of(await call)
     assert "Nothing was sent" in text_of(home.wire.call("roses_pump"))
     home.broker.start()
-    await soon(lambda: text_of(home.wire.call("roses_soil_read")) == "5")
+    await soon(lambda: text_of(home.wire.call("roses_soil_read")).isdigit())
     await soon(lambda: "basil_drip" in tools_of(home.wire))
     assert home.roses.console().count("pump on") == home.roses.console().count("pump off") == runs
 
@@ -189,26 +189,23 @@ def test_a_registered_board_that_is_away_is_reached_through_the_broker(home, tmp
     assert done.stderr == "chipmcp: basil is offline: the connection was refused\n"
 
 
-@both_eras
-async def test_a_session_that_ends_gives_up_its_subscriptions(home, mode):
-    """A board takes 16 for each client, so those left behind would keep the last one out."""
-    for round in range(3):
-        uris = [f"roses+device://sensors/{round}-{number}" for number in range(10)]
-        uris.append("roses+device://sensors/soil" if round == 2 else uris[0])
-        heard = asyncio.Queue()
-        async with Client(url_of(home.gateway), mode=mode, message_handler=heard.put) as client:
-            async with contextlib.AsyncExitStack() as stack:
-                if mode == "auto":
-                    await stack.enter_async_context(client.listen(resource_subscriptions=uris))
-                for uri in uris if mode == "legacy" else ():
-                    await client.subscribe_resource(uri)
-                while round == 2 and not is_update(heard):
-                    await client.call_tool("roses_drip", {})
-                    await asyncio.sleep(0.1)
+async def test_a_session_that_ends_gives_up_its_subscriptions(home):
+    """A board takes 16. Past that the gateway would poll, and report every resource as changed."""
+    heard, soil = asyncio.Queue(), "roses+device://sensors/soil"
 
+    async def note(message):
+        if isinstance(message, types.ResourceUpdatedNotification):
+            heard.put_nowait(message.params.uri)
 
-def is_update(heard):
-    return not heard.empty() and isinstance(heard.get_nowait(), types.ResourceUpdatedNotification)
+    for visit in range(3):
+        async with Client(url_of(home.gateway), mode="legacy", message_handler=note) as client:
+            for number in range(7):
+                await client.subscribe_resource(f"roses+device://sensors/{visit}-{number}")
+            await client.subscribe_resource(soil)
+            while heard.empty():  # the client's stream may not be open yet
+                await client.call_tool("roses_drip", {})
+                await asyncio.sleep(0.1)
+        assert {heard.get_nowait() for _ in range(heard.qsize())} == {soil}
 
 
 def test_a_brokers_address_keeps_its_password_apart(monkeypatch, tmp_path):

@@ -14,7 +14,6 @@ from support.mqtt import Mosquitto
 from support.wire import eventually
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")]
-both_ways = pytest.mark.parametrize("board", ["roses", "lawn"])
 
 TASKS = "io.modelcontextprotocol/tasks"
 CAPABILITIES = {"elicitation": {}, "extensions": {TASKS: {}}}
@@ -29,8 +28,11 @@ def anyio_backend():
 def home(tmp_path_factory):
     user = User(tmp_path_factory.mktemp("home"))
     with Mosquitto(["roses"]) as broker, shed("roses", broker) as roses, shed("lawn") as lawn:
-        with user.http_gateway(broker.client_url, f"lawn={url_of(lawn)}") as gateway:
-            yield SimpleNamespace(gateway=gateway, boards={"roses": roses, "lawn": lawn})
+        with shed("old") as old:  # which speaks only 2025-11-25
+            wired = f"lawn={url_of(lawn)}", f"old={url_of(old)}"
+            with user.http_gateway(broker.client_url, *wired) as gateway:
+                boards = {"roses": roses, "lawn": lawn, "old": old}
+                yield SimpleNamespace(gateway=gateway, boards=boards)
 
 
 class AboutTask(types.Request[Any, str]):
@@ -69,7 +71,7 @@ async def reaches(request, key, status):
     return task
 
 
-@both_ways
+@pytest.mark.parametrize("board", ["roses", "lawn"])
 async def test_a_newer_client_answers_a_tasks_question_on_any_connection(home, board):
     async with requests(home, "auto") as request:
         assert TASKS in request.offered.extensions
@@ -83,8 +85,17 @@ async def test_a_newer_client_answers_a_tasks_question_on_any_connection(home, b
     assert ended["taskId"] == task["taskId"] and ended["result"]["content"][0]["text"] == "soaked"
 
 
+async def test_an_older_servers_task_is_a_plain_call_to_a_newer_client(home):
+    async def agree(context, params):
+        return types.ElicitResult(action="accept", content={"sure": True})
+
+    async with Client(url_of(home.gateway), elicitation_callback=agree) as client:
+        assert (await client.call_tool("old_soak", {})).content[0].text == "soaked"
+
+
+@pytest.mark.parametrize("board", ["roses", "old"])
 @pytest.mark.parametrize(("sure", "status"), [(True, "completed"), (False, "failed")])
-async def test_an_older_client_is_asked_while_it_waits_for_the_result(home, sure, status):
+async def test_an_older_client_is_asked_while_it_waits_for_the_result(home, board, sure, status):
     async def answer(context, params):
         return types.ElicitResult(action="accept", content={"sure": sure})
 
@@ -92,7 +103,7 @@ async def test_an_older_client_is_asked_while_it_waits_for_the_result(home, sure
         assert request.offered.tasks.requests.tools.call is not None
         tools = {tool["name"]: tool for tool in (await request("tools/list"))["tools"]}
         assert tools["roses_soak"]["execution"] == {"taskSupport": "required"}
-        created = await request("tools/call", name="roses_soak", task={})
+        created = await request("tools/call", name=f"{board}_soak", task={})
         assert list(created) == ["task"]
         key = created["task"]["taskId"]
         result = await request("tasks/result", taskId=key)
@@ -102,8 +113,9 @@ async def test_an_older_client_is_asked_while_it_waits_for_the_result(home, sure
         assert (listed["taskId"], listed["status"]) == (key, status)
 
 
-@both_ways
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize(
+    ("board", "mode"), [("roses", "auto"), ("lawn", "auto"), ("roses", "legacy"), ("old", "legacy")]
+)
 async def test_cancelling_a_task_stops_it_on_the_board(home, board, mode):
     console = home.boards[board].console
     async with requests(home, mode) as request:

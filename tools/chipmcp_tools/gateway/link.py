@@ -17,7 +17,7 @@ from mcp.shared.subscriptions import ServerEvent, event_from_wire
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import TypeAdapter
 
-from chipmcp_tools.gateway.caller import CAPABILITY_FOR, Caller, Json, as_json
+from chipmcp_tools.gateway.caller import CAPABILITY_FOR, RELATED_TASK, Caller, Json, as_json
 from chipmcp_tools.gateway.failures import is_busy, never_ran
 from chipmcp_tools.gateway.numbers import spelt_out
 from chipmcp_tools.gateway.transport import Streams
@@ -52,6 +52,7 @@ class Link:
     ) -> None:
         self._on_event = on_event
         self._callers: list[Caller] = []
+        self._awaiting: dict[str, Caller] = {}  # by task, whoever waits for its result
         self._watched: Set[str] | None = None
         self._was_deaf = True
         self._stream = anyio.CancelScope()
@@ -89,9 +90,13 @@ class Link:
     async def request(self, method: str, params: Json, caller: Caller) -> Json:
         self._callers.append(caller)
         previous = _caller.set(caller)
+        if method == "tasks/result":
+            self._awaiting[params["taskId"]] = caller
         try:
             return await self._send(method, params, caller.progress)
         finally:
+            if method == "tasks/result":
+                self._awaiting.pop(params["taskId"], None)
             _caller.reset(previous)
             self._callers.remove(caller)
 
@@ -199,12 +204,16 @@ class Link:
         return None
 
     async def _ask(self, method: str, context: object, params: Any = None) -> Any:
-        caller, capability = self._likely_caller(), CAPABILITY_FOR[method]
+        question = {"method": method, "params": as_json(params) if params else {}}
+        task = question["params"].get("_meta", {}).get(RELATED_TASK, {}).get("taskId")
+        while task and task not in self._awaiting:  # its client has yet to see that it is asked
+            await anyio.sleep(0.1)
+        caller = self._awaiting[task] if task else self._likely_caller()
+        capability = CAPABILITY_FOR[method]
         if not caller:
             raise MCPError(types.INVALID_REQUEST, "The gateway cannot tell which client to ask")
         if not caller.ask or capability not in caller.capabilities:
             raise MCPError(types.INVALID_REQUEST, f"The client does not offer {capability}")
-        question = {"method": method, "params": as_json(params) if params else {}}
         return spelt_out(await caller.ask(question))
 
     async def _log(self, params: types.LoggingMessageNotificationParams) -> None:

@@ -187,7 +187,7 @@ class Gateway(Server[Any]):
 
     async def _subscribe(self, ctx: Context, params: Json) -> Json:
         await self._fleet.settled()
-        await self._sessions.of(ctx).subscribe(params["uri"])
+        await self._sessions.subscribe(ctx, params["uri"])
         return {}
 
     async def _unsubscribe(self, ctx: Context, params: Json) -> Json:

@@ -49,6 +49,10 @@ class Sessions:
         session = self._unattended[key] = Session(self._fleet)
         return session
 
+    async def subscribe(self, ctx: Context, uri: str) -> None:
+        if _key(ctx):  # or nobody would hear, and nobody would end it
+            await self.of(ctx).subscribe(uri)
+
     async def attend(self, ctx: Context, params: object) -> None:
         key = _key(ctx)
         if not key or key in self._attended:

@@ -70,7 +70,7 @@ class SessionTasks:
             return {"tasks": await self._list(caller)}
         if method == "tasks/update":
             raise MCPError(METHOD_NOT_FOUND, "Method not found")
-        key, caller = params["taskId"], _with_tasks(caller)
+        key, caller = params["taskId"], _with_tasks(_asked_for(caller, params["taskId"]))
         if not self._known.get(key) and not await self._is_modern(params):
             return await self._fleet.request(method, caller, params)
         status = await self._status(caller, key)
@@ -107,13 +107,9 @@ class SessionTasks:
 
     async def _result(self, caller: Caller, status: Json) -> Json:
         key = status["taskId"]
-        related = {"_meta": {RELATED_TASK: {"taskId": key}}}
         while status["status"] not in ENDED:
             if caller.ask and (questions := status.get("inputRequests")):
-                answers = {
-                    name: await caller.ask(asked | {"params": asked.get("params", {}) | related})
-                    for name, asked in questions.items()
-                }
+                answers = {name: await caller.ask(asked) for name, asked in questions.items()}
                 update = {"taskId": key, "inputResponses": answers}
                 await self._fleet.request("tasks/update", caller, update)
             else:
@@ -123,8 +119,20 @@ class SessionTasks:
             raise MCPError(error.get("code", INTERNAL_ERROR), error["message"], error.get("data"))
         if "result" not in status:
             raise MCPError(INVALID_PARAMS, f"The task has no result: it is {status['status']}")
-        meta = status["result"].get("_meta", {}) | related["_meta"]
-        return status["result"] | {"_meta": meta}
+        return _related(status["result"], key)
+
+
+def _related(value: Json, key: str) -> Json:
+    return value | {"_meta": value.get("_meta", {}) | {RELATED_TASK: {"taskId": key}}}
+
+
+def _asked_for(caller: Caller, key: str) -> Caller:
+    """Each question names its task, by the id that the client knows."""
+    if not (ask := caller.ask):
+        return caller
+    return replace(
+        caller, ask=lambda asked: ask(asked | {"params": _related(asked.get("params", {}), key)})
+    )
 
 
 def _with_tasks(caller: Caller) -> Caller:

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 
-from chipmcp import Bool, Server, Str, ToolError, http, mqtt
+from chipmcp import Bool, McpError, Server, Str, ToolError, http, mqtt
 
 name, url, tags = sys.argv[2], sys.argv[3], sys.argv[4:]
 description = "Waters the %s." % name
@@ -49,6 +49,14 @@ async def sensor(id):
 
 
 server.resource("ui://shed/app", "An app.", mime_type="text/html")(lambda: "<p>" + name)
+
+
+def know_no_newer_revision(request):
+    raise McpError(-32601, "Method not found")
+
+
+if name == "old":
+    server.methods["server/discover"] = know_no_newer_revision
 
 
 async def main():
