@@ -30,7 +30,8 @@ _FULL = 24_000  # bytes
 
 def send(source: str, text: str, readings: "Json") -> bool:
     """Raise an alert. False if it got no further than the log, since there have been too many."""
-    text = text if len(text) <= 200 else text[:197] + "..."
+    while len(text) > 200 or len(encode(text)) > 700:
+        text = text[: min(len(text) - 10, 197)] + "..."
     readings = {name: readings[name] for name in sorted(readings)[:6]}
     now, number, recent = history.journal.now(), alerts.settled, []
     with history.journal.Records("alerts") as records:

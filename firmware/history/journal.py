@@ -16,7 +16,8 @@ from firmware import clock, history, say, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Generator, Iterable
+    from collections.abc import Generator, Iterable, Iterator
+    from io import BufferedReader
 
     Record = tuple[int, bytes]
 
@@ -24,7 +25,9 @@ PAGEABLE = True
 
 _NAMES = ("actions", "alerts", "readings0", "readings1", "readings2")
 _MARK = b"\nchipmcp1 "
-_BLOCK = 512
+_HEAD = 18  # bytes of a record's mark, CRC and time
+_WINDOW = 400
+_LONGEST = 1600
 
 
 def now() -> int:
@@ -46,9 +49,9 @@ def append(name: str, records: "Iterable[Record]") -> int:
     try:
         with open(history.folder + name, "ab") as file:
             for when, payload in records:
-                body = struct.pack("<I", when) + payload
-                file.write(_MARK + struct.pack("<I", crc32(body)))
-                file.write(body)
+                check = crc32(payload, crc32(struct.pack("<I", when)))
+                file.write(_MARK + struct.pack("<II", check, when))
+                file.write(payload)
             return file.tell()
     except OSError as error:
         say("could not save to history/%s: %r" % (name, error))
@@ -84,24 +87,36 @@ class Records:
 
 def _read(path: str) -> "Generator[Record, None, None]":
     origin = shift = 0
-    longest = max(1500, 40 + 20 * len(history.owners))  # so that damage cannot fill the heap
+    window = bytearray(max(_WINDOW, 20 * len(history.owners) + 40))  # so that readings fit
     for ending in "", ".old":
         try:
             with open(path + ending, "rb") as file:
-                position, rest = file.seek(0, 2), b""
-                while position:
-                    size = min(position, _BLOCK)
-                    position = file.seek(position - size)
-                    pieces = (file.read(size) + rest).split(_MARK)
-                    rest = pieces.pop(0)[:longest]
-                    while pieces:
-                        piece = pieces.pop()
-                        if len(piece) < 16 or piece[:4] != struct.pack("<I", crc32(piece[4:])):
-                            continue
-                        if when := struct.unpack_from("<I", piece, 4)[0]:
-                            shift = shift if when >= origin else 0
-                            yield when + shift, piece[8:]
-                        else:
-                            origin, shift = struct.unpack_from("<Ii", piece, 8)
+                for when, payload in _backwards(file, window):
+                    if when:
+                        shift = shift if when >= origin else 0
+                        yield when + shift, payload
+                    else:
+                        origin, shift = struct.unpack_from("<Ii", payload)
         except OSError:
             pass  # there is no such file yet, or the rest of it cannot be read
+
+
+def _backwards(file: "BufferedReader", window: bytearray) -> "Iterator[Record]":
+    """The sound records. They all pass through the one window, since large gaps are scarce."""
+    end = file.seek(0, 2)
+    while end >= _HEAD:
+        start = file.seek(max(end - len(window), 0))
+        view, size = memoryview(window), end - start
+        file.readinto(window)
+        while (at := window.rfind(_MARK, 0, size)) >= 0:
+            if size - at >= _HEAD + 8:
+                check, when = struct.unpack_from("<II", window, at + len(_MARK))
+                if check == crc32(view[at + _HEAD - 4 : size]):
+                    yield when, bytes(view[at + _HEAD : size])
+            size = at
+        if size < end - start:
+            end = start + size
+        elif start and len(window) < _LONGEST:
+            window = bytearray(min(len(window) + _WINDOW, _LONGEST))
+        else:  # no record is this long, so it is damage. A mark may lie across the window's edge
+            end = start and start + len(_MARK) - 1

@@ -28,12 +28,12 @@ def get(part: str, hours: float, field: str) -> "Report":
 
     seconds = round(hours * 3600)
     step = min([step for step in _STEPS if seconds <= 49 * step])
-    newest = history.recorder.pending()
-    now = newest[1]
+    start, now, tallies = history.recorder.pending()
     first = (now - seconds) // step * step
     tables = {key: bytearray(16 * ((now - first - 1) // step + 1)) for key in wanted}
-    _spread(newest, tables, first, step)
-    _gather(newest[0], tables, first, step)
+    _spread((start, now, tallies), tables, first, step)
+    del tallies
+    _gather(start, tables, first, step)
     heading = {
         "part": part,
         "field": field,

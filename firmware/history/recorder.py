@@ -34,9 +34,11 @@ def pending() -> "Span":
         history.note(part)
     now = history.journal.now()
     start = now - (time.ticks_diff(time.ticks_ms(), history.began) + 500) // 1000
-    floats = history.tallies
-    saved = [struct.pack("<5f", *floats[at : at + 5]) for at in range(0, len(floats), _FLOATS)]
-    return _rounded(start), now, b"".join(saved)
+    saved = bytearray(20 * len(history.owners))
+    for channel in range(len(history.owners)):
+        at = channel * _FLOATS
+        struct.pack_into("<5f", saved, 20 * channel, *history.tallies[at : at + 5])
+    return _rounded(start), now, saved
 
 
 def restart() -> None:

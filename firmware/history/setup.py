@@ -20,13 +20,15 @@ def install(server: Server, config: "Json", board: str) -> None:
         pass  # it is there, or else the flash is full, which each save will say
     if config["parts"]:
         _keep_actions(server)
-        if not system.safe_mode:
+        if system.safe_mode:
+            system.cleanups.append((forward(history, "actions", "save"),))
+        else:
             _keep_readings(server, config["panel"])
+            system.cleanups.append((forward(history, "recorder", "finish"),))
 
 
 def _keep_actions(server: Server) -> None:
     system.chores["firmware.history.actions"] = 86400
-    system.cleanups.append((forward(history, "actions", "save"),))
     server.tool(
         "Get the latest 12 actions, oldest first: when, which client or routine, what, and the "
         "result. Give hours or part to search the last days, across restarts.",
@@ -62,7 +64,6 @@ def _keep_readings(server: Server, with_panel: bool) -> None:
     history.recorder.restart()
     observers.append(history.note)
     system.chores["firmware.history.recorder"] = 60  # by when NTP has usually answered
-    system.cleanups.append((forward(history, "recorder", "finish"),))
     server.tool(
         "Get a part's past readings, up to 7 days back: the minimum, mean and maximum over the "
         "span, and at most 50 points. For an output, also the seconds that it was on. Times are "

@@ -15,27 +15,27 @@ if TYPE_CHECKING:
 
     from firmware.history.journal import Record
 
-    Span = tuple[int, int, bytes]  # its start, its end and its tallies
+    Span = tuple[int, int, bytes | bytearray]  # its start, its end and its tallies
     Tally = tuple[float, float, float, float]  # seconds, sum, lowest and highest
 
 PAGEABLE = True
 
 PERIODS = (300, 1800, 7200)
 _KEPT = (72, 60, 96)  # records in a full file
-_HEAD = "<HHI"  # a record's place in its file, its place in its group, and its span's length
+_TAIL = "<HHI"  # after the tallies: the record's place in its file and in its group, and its length
 
 
-def add(tier: int, start: int, end: int, tallies: bytes) -> None:
+def add(tier: int, start: int, end: int, tallies: "bytes | bytearray") -> None:
     name, in_file, in_group = "readings%d" % tier, 0, 0
     last_end, last = history.journal.newest(name)
     if last:
-        in_file, in_group, length = struct.unpack_from(_HEAD, last)
+        in_file, in_group, length = struct.unpack(_TAIL, last[-8:])
         in_file, in_group, last = (in_file + 1) % _KEPT[tier], (in_group + 1) & 0xFFFF, None
         if tier < 2 and _group(tier, last_end - length, last_end) != _group(tier, start, end):
             in_group = 0
             if merged := _merged(tier):
                 add(tier + 1, *merged)
-    record = end, struct.pack(_HEAD, in_file, in_group, end - start) + tallies
+    record = end, tallies + struct.pack(_TAIL, in_file, in_group, end - start)
     if history.journal.append(name, [record]) and in_file == _KEPT[tier] - 1:
         history.journal.retire(name)
 
@@ -52,26 +52,26 @@ def _merged(tier: int) -> "Span | None":
     with history.journal.Records("readings%d" % tier) as records:
         for first, end, tallies in spans(records, 0, True):  # noqa: B007
             if not last:
-                last, table = end, bytearray(tallies)
+                last, table = end, bytearray(memoryview(tallies)[:-8])
                 continue
-            for at in range(0, len(table) - 19, 20):
+            for at in range(0, len(table), 20):
                 if tally := find(tallies, bytes(table[at : at + 4])):
                     merge(table, at + 4, tally, 1)
-    return (first, last, bytes(table)) if first < last else None
+    return (first, last, table) if first < last else None
 
 
 def spans(records: "Iterable[Record]", before: int, last_group: bool) -> "Iterator[Span]":
     """Newest first, less any that are there twice, or that a clock which went back has run into."""
     for end, payload in records:
-        _, in_group, length = struct.unpack_from(_HEAD, payload)
+        _, in_group, length = struct.unpack(_TAIL, payload[-8:])
         if 0 < length <= end and (not before or end - length // 2 <= before):
             before = end - length
-            yield before, end, payload[8:]
+            yield before, end, payload
         if last_group and not in_group:
             return
 
 
-def find(tallies: bytes, key: bytes) -> "Tally | None":
+def find(tallies: "bytes | bytearray", key: bytes) -> "Tally | None":
     """None if the channel had no value."""
     at = tallies.find(key)
     while at > 0 and at % 20:
