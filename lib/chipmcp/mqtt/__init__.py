@@ -5,7 +5,7 @@
 """
 
 from .. import mqtt
-from ..base.memory import pager
+from ..base.memory import pager, release
 from .connection import Connection
 
 TYPE_CHECKING = False
@@ -40,4 +40,5 @@ def serve(
     connection = Connection(server, read_only, portable)
     mqtt.options.set_broker(connection, url, ca, public)
     mqtt.options.set_presence(connection, description, meta)
+    release()  # the rest of a program's set-up may need the room, and does not ask for it
     return connection.keep_serving()

@@ -25,10 +25,6 @@ PAGEABLE = True
 _FAREWELL = b'{"jsonrpc":"2.0","method":"notifications/disconnected"}'
 
 
-def is_id(text: bytes) -> bool:
-    return 0 < len(text) <= 128 and not any(mark in text for mark in (b"/", b"+", b"#"))
-
-
 def meet(connection: "Connection", body: bytes, size: int) -> "tuple[Client | None, Any]":
     """Take a message that is in no conversation. Return whom to answer, and with what."""
     server, (topic, at) = connection.server, mqtt.packets.read_string(body, 0)
@@ -38,7 +34,7 @@ def meet(connection: "Connection", body: bytes, size: int) -> "tuple[Client | No
         for client in _talking(connection):
             if _topics(client)[1] == topic:
                 hear_farewell(connection, client, data or _FAREWELL)
-    if not (topic.startswith(b"$mcp-server/") and is_id(client_id)):
+    if not (topic.startswith(b"$mcp-server/") and mqtt.packets.is_id(client_id)):
         return None, None
     client = Client()
     client.topic = mqtt.packets.string(b"$mcp-rpc/%s/%s" % (client_id, topic[12:]))

@@ -54,7 +54,7 @@ def set_broker(connection: "Connection", url: str, ca: "str | None", public: boo
 def set_presence(connection: "Connection", description: "str | None", meta: "Json | None") -> None:
     packets, server_id = mqtt.packets, connection.server.name.encode()
     is_reserved = server_id in (b"", b"presence", b"capability")  # as levels of other topics
-    if is_reserved or not mqtt.clients.is_id(server_id):
+    if is_reserved or not packets.is_id(server_id):
         raise ValueError("%r cannot be a server's name in a topic" % connection.server.name)
     connection.name = b"chipmcp/" + server_id
     # It is left open, for what is known only when the server has started.

@@ -13,6 +13,11 @@ _USER_PROPERTY = 0x26
 _OF_SIZE = {1: b"\x01\x17\x19\x24\x25\x28\x29\x2a", 2: b"\x13\x21\x22\x23", 4: b"\x02\x11\x18\x27"}
 
 
+def is_id(text: bytes) -> bool:
+    """Whether it can be one level of a topic."""
+    return 0 < len(text) <= 128 and not any(mark in text for mark in (b"/", b"+", b"#"))
+
+
 def packet(first: int, *parts: bytes) -> bytes:
     return bytes((first,)) + counted(*parts)
 
