@@ -12,6 +12,10 @@ from chipmcp.base import memory
 from chipmcp.base.sockets import Acceptor
 from firmware import say, system
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from socket import socket
+
 PAGEABLE = True
 
 
@@ -23,6 +27,7 @@ class Portal:
         self.wanted: "tuple[str, str] | None" = None  # the name and password that are on trial
         self.message = ""  # what came of the last trial
         self._tasks: "list[asyncio.Task[None]]" = []
+        self._sockets: "list[socket | Acceptor]" = []
 
     async def run(self, wlan: network.WLAN) -> bool:
         """Called between attempts on the known networks. True if the board has joined a new one."""
@@ -34,9 +39,6 @@ class Portal:
                 await asyncio.sleep(0.1)
         if not self._tasks:
             self._open()
-        for task in self._tasks:
-            if task.done():
-                await task  # raises its error, which closes the access point for a fresh start
         if not self.wanted:
             return False
         (ssid, key), said, joining = self.wanted, {}, firmware.network.joining
@@ -74,12 +76,19 @@ class Portal:
         wlan.active(True)  # the chip takes no settings before this
         wlan.config(ssid=name, security=wlan.SEC_WPA2, key=self._password, max_clients=2)
         address = wlan.ifconfig()[0]
-        self._tasks.append(asyncio.create_task(firmware.network.portal_dns.serve(address)))
-        self._tasks.append(asyncio.create_task(firmware.network.portal_http.serve(self, address)))
+        self._sockets.append(listener := firmware.network.wifi.listen(address, 53))
+        self._sockets.append(acceptor := Acceptor(address, 80, None))
+        acceptor.only_from = None
+        self._tasks = [
+            asyncio.create_task(firmware.network.portal_dns.serve(listener, address)),
+            asyncio.create_task(firmware.network.portal_http.serve(acceptor, address, self)),
+        ]
         say('Wi-Fi: to choose a network, join "%s" and open http://%s/' % (name, address))
 
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
+        for each in self._sockets:
+            each.close()
         network.WLAN(network.AP_IF).active(False)
         Acceptor.only_from = None

@@ -2,24 +2,22 @@
 
 import asyncio
 
-from firmware import network
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from socket import socket
 
 PAGEABLE = True
 
 
-async def serve(address: str) -> None:
-    listener = network.wifi.listen(address, 53)
-    try:
-        while True:
-            try:
-                query, sender = listener.recvfrom(300)
-                if reply := answer(query, address):
-                    listener.sendto(reply, sender)
-                await asyncio.sleep(0)
-            except OSError:  # nobody has asked
-                await asyncio.sleep(0.2)
-    finally:
-        listener.close()
+async def serve(listener: "socket", address: str) -> None:
+    while True:
+        try:
+            query, sender = listener.recvfrom(300)
+            if reply := answer(query, address):
+                listener.sendto(reply, sender)
+            await asyncio.sleep(0)
+        except OSError:  # nobody has asked
+            await asyncio.sleep(0.2)
 
 
 def answer(query: bytes, address: str) -> bytes:

@@ -3,22 +3,19 @@
 import asyncio
 
 from chipmcp import http
-from chipmcp.base.sockets import Acceptor
 from chipmcp.http.head import Head, HttpError
 from firmware import network
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from chipmcp.base.sockets import Link
+    from chipmcp.base.sockets import Acceptor, Link
 
     from .portal import Portal
 
 PAGEABLE = True
 
 
-async def serve(portal: "Portal", address: str) -> None:
-    acceptor = Acceptor(address, 80, None)
-    acceptor.only_from = None
+async def serve(acceptor: "Acceptor", address: str, portal: "Portal") -> None:
     connections: "list[tuple[asyncio.Task[None], Link]]" = []
     try:
         while True:
@@ -33,7 +30,6 @@ async def serve(portal: "Portal", address: str) -> None:
             connections.append((asyncio.create_task(_serve(portal, address, link)), link))
             await asyncio.sleep(0.02)  # so that a burst is answered before it is pushed out
     finally:
-        acceptor.close()
         for each in connections:
             _drop(each)
 

@@ -46,7 +46,7 @@ async def _run() -> None:
         say("Wi-Fi: %r" % error)
     finally:
         network.is_joining = False
-        system.tasks.remove(asyncio.current_task())
+        system.tasks.remove(asyncio.current_task())  # pyright: ignore[reportArgumentType]
 
 
 def listen(host: str, port: int) -> socket.socket:

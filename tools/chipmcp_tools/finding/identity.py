@@ -12,6 +12,7 @@ import re
 import ssl
 from dataclasses import dataclass
 from secrets import token_hex
+from typing import cast
 
 import anyio
 import httpcore2
@@ -85,11 +86,12 @@ async def ask(board: Board) -> Answer:
     """On a connection of its own. TLS is not verified, since nothing secret is sent."""
     url = httpx2.URL(board.url or "")
     port = url.port or (443 if url.scheme == "https" else 80)
+    backend = cast(httpcore2.AsyncNetworkBackend, httpcore2.AnyIOBackend())
     try:
         with anyio.fail_after(SECONDS):
             # Boards have no IPv6 address, and mDNS takes seconds to give up on finding one.
             only_ipv4 = "0.0.0.0" if url.host.endswith(".local") else None
-            stream = await httpcore2.AnyIOBackend().connect_tcp(url.host, port, None, only_ipv4)
+            stream = await backend.connect_tcp(url.host, port, None, only_ipv4)
     except _BROKEN:
         raise UserError("nothing answers") from None
     try:
