@@ -57,8 +57,9 @@ def mktime(value: tuple) -> int:
 def start_leaping(value: "Any") -> None:
     """The handler of the clock's interrupt. Until the skip ends, the event loop waits in `leap`."""
     waits = sys.modules["asyncio.core"].IOQueue
-    if waits.wait_io_event is not leap:
-        waits.wait, waits.wait_io_event = waits.wait_io_event, leap
+    if not hasattr(waits, "wait"):
+        waits.wait = waits.wait_io_event
+    waits.wait_io_event = leap
 
 
 def leap(self: "Any", timeout: int) -> None:
@@ -66,10 +67,12 @@ def leap(self: "Any", timeout: int) -> None:
     self.wait(0)
     if not timeout or (tasks.peek() and tasks.peek().ph_key <= time.ticks_ms()):
         return
+    type(self).wait_io_event = type(self).wait  # before asking, or it could undo the next skip
     step = exchange(clock, "leap", None, ())
     if step is None:
-        type(self).wait_io_event = type(self).wait
-    elif step:
+        return
+    type(self).wait_io_event = leap
+    if step:
         advance(tasks, step)
         run(None)  # a timer that the leap has passed
     else:
