@@ -10,11 +10,11 @@ from support.sim import simulator
 
 APP = """
 import asyncio
-from firmware import action_log
+import firmware
 
 def setup(server):
     def misuse():
-        action_log.record("app", None)
+        firmware.log_reader.cleaned(b"[1]")
 
     def exhaust():
         return bytearray(1_000_000)
@@ -64,11 +64,11 @@ def traceback_of(sim, tool):
 
 
 def test_through_the_library_the_app_and_the_firmware(sim):
-    (*library, app, firmware), error = traceback_of(sim, "misuse")
+    (*library, app, _, firmware), error = traceback_of(sim, "misuse")
     assert library and all(file.startswith("chipmcp.") for file, _ in library)
-    assert app == ("app.py", 'action_log.record("app", None)')
-    assert firmware[0] == "firmware.action_log" and "action.encode()" in firmware[1]
-    assert error.startswith("AttributeError")
+    assert app == ("app.py", 'firmware.log_reader.cleaned(b"[1]")')
+    assert firmware[0] == "firmware.log_reader" and firmware[1].endswith("= facts")
+    assert error.startswith("ValueError")
 
 
 def test_from_a_background_task(sim):

@@ -101,9 +101,9 @@ def files_of(project):
 
 
 def modules_of(project):
-    return release.compile_release(
-        load_config(project.folder), stored_secrets(project.folder), project.folder
-    ).modules
+    config = load_config(project.folder)
+    app = release.compile_app(project.folder, config["parts"])
+    return release.compile_release(config, stored_secrets(project.folder), app, b"").modules
 
 
 def folder_layout(project):

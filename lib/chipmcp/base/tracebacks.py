@@ -1,7 +1,7 @@
 """Prints a traceback on MicroPython, with the files, lines and functions that the source has.
 
-A release joins some files and numbers private names. It lists both in a table, each row of which
-is a module and its numbered names, or a line number and the joined file that begins after it.
+A release joins some files and numbers some names, and has a table to undo that. A row is either a
+module, its full name and its numbered names, or a line number and the joined file that follows it.
 """
 
 import io
@@ -31,9 +31,11 @@ def _true(frame: str) -> str:
     file, line = module, number
     with open(TABLE) as table:
         for row in table:
-            first, *names = row.split()
-            if first == module and function[:1] == "_" and function[1:].isdigit():
-                function = names[int(function[1:])]
+            first, source, *names = row.split()
+            if first == module:
+                file = source
+                if function[:1] == "_" and function[1:].isdigit():
+                    function = names[int(function[1:])]
             elif module == "chipmcp" and first.isdigit() and int(number) > int(first):
-                file, line = names[0], int(number) - int(first)
+                file, line = source, int(number) - int(first)
     return '%s%s", line %s, in %s' % (_FRAME, file, line, function) if function else frame

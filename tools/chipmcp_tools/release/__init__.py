@@ -8,6 +8,7 @@ from typing import Any
 
 from chipmcp_tools import bytecode, sources
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
 from chipmcp_tools.release import alerts, archive, mqtt, parts
@@ -34,12 +35,19 @@ def start_files(slot: str) -> Files:
 
 def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     """The files in one release's folder, by name."""
-    code = compile_release(config, secrets, project)
-    files = {
+    app = compile_app(project, config["parts"])
+    files = _data_files(config | {"app": "app.mpy" in app}, secrets, project)
+    code = compile_release(config, secrets, app, b"".join(files.values()))
+    return files | {
         LOADER: bytecode.compile_file(sources.DEVICE / "archive.py", "archive"),
         archive.NAME: archive.pack(code.modules),
         TABLE: code.table.encode(),
     }
+
+
+def _data_files(config: Config, secrets: Secrets, project: Path) -> Files:
+    """`config` is a copy, which this turns into the board's."""
+    files = {}
     if config["panel"]:
         files["panel.html.gz"] = gzip.compress((sources.DEVICE / PANEL).read_bytes(), mtime=0)
     if config["public"]:
@@ -48,7 +56,6 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
         secrets = {key: value for key, value in secrets.items() if key != "setup_password"}
     if secrets.get("dial_url", "").startswith("wss:") and not config["dial_ca"]:
         raise UserError("a wss:// dial_url needs dial_ca in device.toml, to verify the endpoint.")
-    config = config | {"app": "app.mpy" in code.modules}
     if tls := config["tls"]:
         config["tls"] = {"cert": "tls.crt", "key": "tls.key"}
         files |= {name: pem(project / tls[key]) for key, name in config["tls"].items()}

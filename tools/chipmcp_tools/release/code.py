@@ -1,10 +1,9 @@
 """The modules of a release: the library, the firmware and the app, less what it does not use."""
 
 import functools
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
 from chipmcp_tools.release import names
@@ -19,14 +18,14 @@ class Code(NamedTuple):
     table: str  # which leads a traceback back to the source
 
 
-def compile_release(config: Config, secrets: Secrets, project: Path) -> Code:
-    app = compile_app(project, config["parts"])
+def compile_release(config: Config, secrets: Secrets, app: dict[str, bytes], data: bytes) -> Code:
+    """`app` is the user's .mpy files, and `data` all that the release holds besides code."""
     app_code = b"".join(app.values())
     ours, joined = _compile_joined(http="wifi_ssid" in secrets or not config["usb_serial"])
     unused = _unused_features(config, secrets, app_code) + _unused_part_types(config, ours)
     used = {path: code for path, code in ours.items() if not path.startswith(unused)}
-    used, numbered = names.economise(used, app)
-    return Code(used | app, joined + numbered)
+    used, numbered = names.economise(used, app_code, data)
+    return Code(used | app, numbered + joined)
 
 
 def _unused_features(config: Config, secrets: Secrets, app: bytes) -> tuple[str, ...]:

@@ -12,24 +12,36 @@ from dataclasses import dataclass
 _HEADER = 4  # bytes
 _LAST_SINGLETON, _STR, _BYTES, _TUPLE = 4, 5, 6, 10  # kinds of constant
 _LOAD_STRING, _LOAD_CONSTANT = 0x10, 0x23
-_ON_VARIABLES = (0x11, 0x12, 0x16, 0x17, 0x19, 0x1A)  # loading, storing and deleting
+_STORE_NAME, _DELETE_NAME = 0x16, 0x19
 _NAME_FOLLOWS, _NUMBER_FOLLOWS, _JUMP_FOLLOWS = (1,), (2, 3), (4,)  # by an opcode's upper half
 _EXTRA_BYTE = (0x20, 0x21, 0x40)
 _EMPTY_NAME = 1  # among the built-in ones
 
 
 class Role(enum.Enum):
-    VARIABLE = enum.auto()  # of a module or a class, or a function's own name
+    DEFINED = enum.auto()  # at the module's top level
+    GLOBAL = enum.auto()  # any other use of such a variable, or of a built-in
+    FUNCTION = enum.auto()  # its own name, for tracebacks
+    PARAMETER = enum.auto()
+    ATTRIBUTE = enum.auto()  # that is read
     STRING = enum.auto()  # a short literal, or a keyword in a call
-    OTHER = enum.auto()  # an attribute, a parameter, an import or the file
+    OTHER = enum.auto()  # a class's member, an attribute that is set, an import or the file
+
+
+_ROLES = {  # by opcode
+    _LOAD_STRING: Role.STRING,
+    **dict.fromkeys((0x11, 0x12, 0x17, 0x1A), Role.GLOBAL),
+    **dict.fromkeys((0x13, 0x14), Role.ATTRIBUTE),
+}
 
 
 @dataclass(frozen=True)
 class Mention:
     role: Role
-    index: int
+    index: int  # of the name
     start: int = 0  # of that index in the code
     end: int = 0
+    owner: int | None = None  # of an attribute: the index of the name before its dot
 
 
 class Mpy:
@@ -43,15 +55,14 @@ class Mpy:
             _skip_constant(file)
         self.constants = data[start : file.tell()]
         self._code = bytearray(file.read())
-        self._mentions = [Mention(Role.OTHER, 0), *_mentions(io.BytesIO(self._code))]
+        self._mentions = [Mention(Role.OTHER, 0), *_mentions(io.BytesIO(self._code), True)]
 
-    def roles(self) -> dict[str, set[Role]]:
-        """How each name is used, unless it is built in."""
-        roles: dict[str, set[Role]] = {}
+    def uses(self) -> Iterator[tuple[str, Role, str | int | None]]:
+        """Each name that is not built in, its role, and an attribute's owner."""
         for mention in self._mentions:
             if isinstance(name := self.names[mention.index], str):
-                roles.setdefault(name, set()).add(mention.role)
-        return roles
+                owner = None if mention.owner is None else self.names[mention.owner]
+                yield name, mention.role, owner
 
     def make_constant(self, name: str) -> None:
         """Turn a name that is only a STRING into a constant, if its index leaves room for that."""
@@ -92,18 +103,20 @@ def _skip_constant(file: io.BytesIO) -> None:
         file.read(_read_number(file) + (kind in (_STR, _BYTES)))
 
 
-def _mentions(file: io.BytesIO) -> Iterator[Mention]:
+def _mentions(file: io.BytesIO, is_top: bool = False) -> Iterator[Mention]:
     """In one function, and in those that it defines."""
     size, flags = divmod(_read_number(file), 8)
     end = file.tell() + size
     parameters, prelude = _count_parameters(file), _prelude_size(file)
     code = file.tell() + prelude
-    yield Mention(Role.VARIABLE, _read_number(file))
+    yield Mention(Role.FUNCTION, _read_number(file))
     for _ in range(parameters):
-        yield Mention(Role.OTHER, _read_number(file))
+        yield Mention(Role.PARAMETER, _read_number(file))
     file.seek(code)
+    mention = None
     while file.tell() < end:
-        yield from _instruction(file)
+        if mention := _instruction(file, is_top, mention):
+            yield mention
     for _ in range(_read_number(file) if flags & 4 else 0):
         yield from _mentions(file)
 
@@ -121,18 +134,19 @@ def _prelude_size(file: io.BytesIO) -> int:
     return sum(((byte >> 1 & 63) << 6 * place) + ((byte & 1) << place) for place, byte in run)
 
 
-def _instruction(file: io.BytesIO) -> Iterator[Mention]:
+def _instruction(file: io.BytesIO, is_top: bool, before: Mention | None) -> Mention | None:
     opcode, start = file.read(1)[0], file.tell()
     if opcode >> 4 in _NAME_FOLLOWS:
-        role = Role.VARIABLE if opcode in _ON_VARIABLES else Role.OTHER
-        index = _read_number(file)
-        yield Mention(Role.STRING if opcode == _LOAD_STRING else role, index, start, file.tell())
-    elif opcode >> 4 in _NUMBER_FOLLOWS:
+        defines = is_top and opcode in (_STORE_NAME, _DELETE_NAME)
+        role = Role.DEFINED if defines else _ROLES.get(opcode, Role.OTHER)
+        return Mention(role, _read_number(file), start, file.tell(), before and before.index)
+    if opcode >> 4 in _NUMBER_FOLLOWS:
         _read_number(file)
     elif opcode >> 4 in _JUMP_FOLLOWS and file.read(1)[0] & 0x80:
         file.read(1)
     if opcode in _EXTRA_BYTE:
         file.read(1)
+    return None
 
 
 def _read_run(file: io.BytesIO) -> bytes:
