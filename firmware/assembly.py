@@ -38,7 +38,7 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     transports = _transports(server, config, secrets)  # now, so that their code lies low
     sensors = ["temperature", "rssi", "heap"]
     if config["parts"] and not system.safe_mode:
-        sensors += _install_parts(server, config["parts"])
+        sensors += _install_parts(server)
     if config["builtin_tools"]:
         _install_builtin_tools(server, config["pins"], board + "state.json")
     _install_catalog(server, config, sensors)
@@ -86,11 +86,9 @@ def _install_catalog(server: Server, config: "Json", sensors: "list[str]") -> No
     catalog.add_log(server)
 
 
-def _install_parts(server: Server, parts: "Json") -> "list[str]":
-    from firmware.parts import install
-
+def _install_parts(server: Server) -> "list[str]":
     try:
-        return install(server, parts)
+        return once("firmware.parts.setup").install(server)
     except Exception as error:
         raise _failed("a part", error)
 

@@ -66,9 +66,7 @@ def _count_boot() -> None:
 
 def _switch_parts_off(parts: "dict[str, Any]") -> None:
     try:
-        from firmware.parts import make_safe
-
-        make_safe(parts)
+        supervisor.once("firmware.parts.boot").make_safe(parts)
     except Exception as error:
         if not system.safe_mode:  # which must answer whatever else is wrong
             raise supervisor.SetupError("a part failed: " + supervisor.describe(error))
