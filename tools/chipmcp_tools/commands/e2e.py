@@ -41,7 +41,7 @@ def e2e(
     from chipmcp_tools.e2e import run
 
     board = targets.find(host, token, DEFAULT_PATH)
-    if not board.url:
+    if not board.url or targets.is_broker(board):
         raise UserError("e2e checks a board's HTTP side. Give its address on the network.")
     if not registry.find(host):
         # To pass on a token that the user did not give would make a closed board look open.
