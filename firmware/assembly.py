@@ -45,6 +45,9 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     if config["parts"] or "alert_url" in secrets:
         once("firmware.history.setup").install(server, config, board)
         once("firmware.alerts.setup").install(server, secrets)
+    if config["routines"] is not None and not system.safe_mode:
+        if config["routines"] or "routines.jsonl" in os.listdir(board):
+            once("firmware.routines.setup").install()
     if config["app"] and not system.safe_mode:
         await _load_app(server)
     try:

@@ -12,6 +12,7 @@ PARTS = {
     "faults": ["tests/soak/test_faults.py"],
     "safety": ["tests/firmware/safety/test_any_mix.py"],
     "fuzz": ["tests/fuzz", "tests/lib/transports/test_parsers.py"],
+    "greenhouse": ["tests/soak/test_greenhouse.py"],
     "load": ["tests/soak/test_load.py"],
 }
 
@@ -23,6 +24,7 @@ def main() -> int:
     parser.add_argument("--minutes", type=float, default="inf", help="ends the mixed load early")
     parser.add_argument("--examples", type=int, default=100_000, help="for each fuzzer")
     parser.add_argument("--runs", type=int, default=500, help="of 30 steps, that drive outputs")
+    parser.add_argument("--days", type=int, default=30, help="that the greenhouse runs")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
@@ -33,6 +35,7 @@ def main() -> int:
         "CHIPMCP_SOAK_MINUTES": str(options.minutes),
         "CHIPMCP_SOAK_SEED": str(options.seed),
         "CHIPMCP_SOAK_RUNS": str(options.runs),
+        "CHIPMCP_SOAK_DAYS": str(options.days),
         "PYTHONUNBUFFERED": "1",
         "CHIPMCP_FUZZ_EXAMPLES": str(options.examples),
     }

@@ -10,6 +10,7 @@ from chipmcp_tools.errors import UserError
 from chipmcp_tools.project import secrets
 from chipmcp_tools.project.chips import CHIPS, STANDARD, Chip, supported_chip
 from chipmcp_tools.project.pins import Pins
+from chipmcp_tools.project.routines import check_routines
 from chipmcp_tools.project.table import FORMAT, Table, read_toml
 
 Config = dict[str, Any]
@@ -28,7 +29,7 @@ KEYS = (
     *("name", "chip", "variant", "port", "path", "origins", "hosts", "dial_ca", "mqtt_ca", "tags"),
     *("alert_ca", "description"),
     *SWITCHES,
-    *("pins", "limits", "tls", "parts"),
+    *("pins", "limits", "tls", "parts", "routines", "timezone"),
 )
 OUTPUTS = ("backlight", "neopixel", "speaker", "neopixel_count", "rgb", "screen")
 _HOMES = (
@@ -47,7 +48,7 @@ def load_config(folder: Path, chip: str | None = None, variant: str | None = Non
     """`chip` is the one that is attached, such as "esp32s3", and `variant` its image, if known."""
     device = _device(folder)
     tls = _tls(device, folder)
-    return {
+    config = {
         "format": FORMAT,
         "name": _name(device),
         "description": _description(device),
@@ -63,6 +64,7 @@ def load_config(folder: Path, chip: str | None = None, variant: str | None = Non
         **{key: device.flag(key, default) for key, default in SWITCHES.items()},
         **_wiring(device, _as_variant(_possible_chips(device, chip), device, variant), folder),
     }
+    return config | {"routines": check_routines(device, config["parts"])}
 
 
 def named_variant(folder: Path) -> str | None:

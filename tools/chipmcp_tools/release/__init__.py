@@ -11,7 +11,7 @@ from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
-from chipmcp_tools.release import alerts, archive, mqtt, parts
+from chipmcp_tools.release import alerts, archive, mqtt, parts, routines
 from chipmcp_tools.release.code import compile_release
 from chipmcp_tools.release.joining import TABLE
 
@@ -67,8 +67,11 @@ def _data_files(config: Config, secrets: Secrets, project: Path) -> Files:
             files[config[key]] = pem(project / authority)
     if "mqtt_url" in secrets:
         config["mqtt"] = mqtt.options(config, secrets)
-    config["parts"], part_files = parts.pack(config["parts"], config["panel"])
-    files |= part_files
+    config["parts"], part_files = parts.pack(
+        config["parts"], config["panel"], bool(config["routines"])
+    )
+    config["routines"], routine_files = routines.pack(config["routines"])
+    files |= part_files | routine_files
     return files | {"config.json": json_file(config), "secrets.json": json_file(secrets)}
 
 
