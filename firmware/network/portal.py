@@ -31,7 +31,7 @@ class Portal:
 
     async def run(self, wlan: network.WLAN) -> bool:
         """Called between attempts on the known networks. True if the board has joined a new one."""
-        if system.uptime >= self._due and not self.wanted and memory.has_room(3000, True):
+        if system.uptime >= self._due and not self.wanted and memory.has_room(5000, True):
             wlan.disconnect()  # the chip cannot scan while it connects
             self._due = 0
             _thread.start_new_thread(self._scan, (wlan,))

@@ -7,6 +7,7 @@ import socket
 
 import pytest
 
+from chipmcp_tools import sources
 from support.deploy import SECRETS, Project, preload
 from support.parts import pulses
 from support.sim import serial_board, simulator
@@ -147,6 +148,17 @@ def test_a_new_network_is_kept_only_once_it_works_and_then_outlives_a_deploy(tmp
         printed = project.succeeds("deploy", "--port", sim.serial, "--url", sim.url)
         assert f'joined "{name}" with the settings from the set-up page' in printed
         assert sim.console().count(OPENED) == 1
+
+
+def test_it_fits_beside_a_project_that_fills_a_plain_esp32(tmp_path):
+    toml = (sources.DEVICE / "examples/plant_watering/device.toml").read_text()
+    before = [f"wifi add {letter * 32} password1" for letter in "abcdef"]
+    with simulator(tmp_path, toml, before=before) as sim:  # which fails if its heap overflows
+        phone = lose_network(sim)
+        assert phone.page().count("type=radio name") == 6
+        phone.submit("f" * 32, "password1")
+        sim.wait_for("Wi-Fi: Joined")
+        assert "safe mode" not in sim.console()
 
 
 def test_a_damaged_file_is_ignored(tmp_path):

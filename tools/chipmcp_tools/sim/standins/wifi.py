@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 IDLE, CONNECTING, GOT_IP = 1000, 1001, 1010
 BEACON_TIMEOUT, NO_AP_FOUND, WRONG_PASSWORD = 200, 201, 202
+MOST_SCANNED = 6  # the link to the device makes each take several times its heap on a chip
 STATES = {
     IDLE: "idle",
     CONNECTING: "connecting",
@@ -99,7 +100,7 @@ class Wifi:
             (name, bytes(6), 1, self.rssi - place, access_point.WPA2 * (password != b""), False)
             for place, (name, password) in enumerate((found | self.others).items())
             if not self._attempt  # a chip finds nothing while it connects
-        ]
+        ][:MOST_SCANNED]
 
     def host(self) -> str:
         """Where on the computer the chip's servers listen."""
