@@ -142,6 +142,7 @@ class Description(Settings):
         about = _given(
             type=self.type,
             description=self._purpose,
+            unit=self._unit,
             fields={name: unit for name, (_, unit) in self._others.items()},
             states=self._states,
             bad=self._bad,
