@@ -56,11 +56,3 @@ def __getattr__(name: str) -> "Any":
     from chipmcp.base.memory import pager
 
     return pager(__name__)(name)
-
-
-def make_safe(layout: "Any") -> None:
-    __import__("firmware.parts.boot", None, None, ("make_safe",)).make_safe(layout)
-
-
-def install(server: "Any", layout: "Any") -> "list[str]":
-    return __import__("firmware.parts.setup", None, None, ("install",)).install(server)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _PATIENCE_MS = const(15000)  # after which the last reading is stale, and the sensor has failed
 _AT_ONCE = const(4)  # measurements, since each holds a task and its driver's frames
+_LONGEST_WAIT = const(200)  # steps, after which one begins all the same
 
 measuring: "dict[Sensor, asyncio.Task[None]]" = {}
 
@@ -42,7 +43,7 @@ class Sensor(Part):
         elif self.due > elapsed:
             self.due -= elapsed
         else:
-            self.due = 0
+            self.due = min(self.due - 1, 0)  # below zero, it counts the steps that it has waited
             self.poll()
         super().step(elapsed)
 
@@ -57,7 +58,7 @@ class Sensor(Part):
             result = failure(error)
         if type(result) is dict or not hasattr(result, "send"):
             self.take(result)
-        elif len(measuring) < _AT_ONCE:
+        elif len(measuring) < _AT_ONCE or self.due < -_LONGEST_WAIT:
             # A task of its own serves all who wait, and ends properly even if they give up.
             measuring[self] = asyncio.create_task(self.measure(result))
             self.due = _PATIENCE_MS
