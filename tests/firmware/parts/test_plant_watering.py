@@ -66,6 +66,15 @@ def test_dry_soil_gets_one_measured_dose(sim, mode):
     assert 1.9 < dose < 2.5
 
 
+def test_the_pump_does_not_run_dry(sim):
+    drive(sim, "auto", lambda call, client: call("pump_set", on=True))
+    sim.control("hold tank_empty")
+    (run,) = sim.until(lambda: pulses(sim, PUMP))
+    assert run < 20
+    assert not drive(sim, "auto", lambda call, client: call("pump_set", on=True))
+    assert sim.level(PUMP) == 0
+
+
 def test_a_pump_that_is_forgotten_stops_after_30_s(sim):
     drive(sim, "auto", lambda call, client: call("pump_set", on=True))
     (run,) = sim.until(lambda: pulses(sim, PUMP), seconds=60)

@@ -13,7 +13,7 @@ PUMP = '[parts.pump]\ntype = "switch"\npin = 26\n'
 TYPES = "switch button pwm servo neopixel analog dht ds18x20 i2c".split()
 KEYS = """description max_on confirm interlock min_interval interval threshold active_low pull
 debounce frequency min_angle max_angle min_us max_us count rgbw scale offset unit decimals model
-pin sda min max""".split()
+pin sda min max only_if min_off interlock_wait restore states bad""".split()
 
 
 @pytest.fixture
@@ -54,6 +54,20 @@ def part(type, rest="", pin=32):
         (PUMP + 'max_on = "1,5s"', "with its unit"),
         (PUMP + 'max_on = "0s"', "from 100ms to 72h"),
         (PUMP + 'max_on = "73h"', "from 100ms to 72h"),
+        (PUMP + 'min_off = "73h"', "from 100ms to 72h"),
+        (PUMP + 'minoff = "5m"', "Did you mean min_off?"),
+        (PUMP + 'interlock_wait = "1s"', "needs an interlock"),
+        (PUMP + "restore = true\nconfirm = true", "cannot go with confirm"),
+        (PUMP + 'only_if = ""', "only_if is no condition. Write PART OP VALUE"),
+        (PUMP + "only_if = true", "must be text"),
+        (PUMP + 'only_if = "tank == false"', "There is no part tank. The parts are: pump"),
+        (PUMP + 'only_if = "pump == false"', "other parts than pump itself"),
+        (PUMP + 'only_if = "x.wet < 3"\n' + part("dht"), "It has: humidity, value"),
+        (PUMP + 'only_if = "x < 3"\n' + part("button"), "write == true or == false"),
+        (part("button", 'states = ["full"]'), "must be two names"),
+        (part("button", 'states = ["a", "A"]'), "must be two names"),
+        (part("button", 'bad = "empty"'), "one of its states: released, pressed"),
+        (part("analog", 'states = ["a", "b"]'), "unknown key"),
         (PUMP + "interlock = true", "must name a group"),
         (PUMP + 'interlock = "a"\n' + part("pwm", 'interlock = "b"'), "no other part is in"),
         (PUMP + f'description = "{"a" * 201}"', "at most 200"),
