@@ -1,0 +1,39 @@
+// The stream on which the board says what has changed.
+
+import { request } from "./client.js";
+
+const REOPEN_MS = 10e3; // each refusal costs the board a connection
+
+// `topics` maps a URI to a source. `onNews(...sources)` hears of changes, `onEnd` of a lost stream.
+export function newsStream(onNews, onEnd) {
+  let stream;
+  let [isLive, triedAt] = [false, 0];
+
+  function close() {
+    stream?.abort();
+    [stream, isLive, triedAt] = [undefined, false, 0];
+  }
+
+  async function open(topics) {
+    if (stream || Date.now() - triedAt < REOPEN_MS) return;
+    const own = new AbortController();
+    [stream, triedAt] = [own, Date.now()];
+    const onEvent = ({ method, params }) => {
+      if (method === "notifications/resources/updated") onNews(topics[params.uri]);
+      if (method === "notifications/tools/list_changed") onNews("tools");
+      if (method === "notifications/subscriptions/acknowledged") {
+        isLive = true;
+        onNews(...Object.values(topics)); // they may have changed since they were read
+      }
+    };
+    const notifications = { toolsListChanged: true, resourceSubscriptions: Object.keys(topics) };
+    await request("subscriptions/listen", { notifications }, { signal: own.signal, onEvent }).catch(
+      () => {},
+    );
+    if (stream !== own) return;
+    [stream, isLive] = [undefined, false];
+    onEnd();
+  }
+
+  return { open, close, isLive: () => isLive, isOpening: () => !isLive && (!!stream || !triedAt) };
+}
