@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         engine,
         listing,
         loading,
+        resuming,
         store,
         times,
         watch,

@@ -51,9 +51,10 @@ def _unquoted(key: str, value: object) -> object:
 
 def _require_room(name: str) -> None:
     if not any(each.name == name for each in routines.entries):
-        if len(routines.entries) >= routines.definition.LIMIT or not memory.has_room(_BYTES):
-            count = len(routines.entries)
-            raise ToolError("The board has room for no more than %d routines. Delete one." % count)
+        if len(routines.entries) >= (limit := routines.definition.LIMIT):
+            raise ToolError("A board takes no more than %d routines. Delete one." % limit)
+        if not memory.has_room(_BYTES):
+            raise ToolError("The board has too little memory left for another routine.")
 
 
 async def _ask(ctx: "Context", entry: "Json", is_own: bool, paused: "bool | None") -> "Json":

@@ -17,7 +17,12 @@ PAGEABLE = True
 
 def check(entry: "Json") -> "Json":
     """Its plan. Raises ValueError."""
-    return routines.definition.parse(entry["name"], entry["keys"], parts.condition, _wants_on)
+    return routines.definition.parse(entry["name"], entry["keys"], _condition, _wants_on)
+
+
+def _condition(text: str) -> "tuple[Any, ...]":
+    """In tuples, and with the part's own copy of its id, to spare the heap."""
+    return tuple(tuple([system.parts[each[0]].id] + each[1:]) for each in parts.condition(text))
 
 
 def _wants_on(id: str, arguments: "Json") -> bool:
