@@ -97,7 +97,12 @@ def test_a_board_proves_each_of_its_tokens_and_no_other(board, sim):
     assert finding.locate(replace(board, token="only-reads")).url == board.url
     unproved = Board("shed", board.url, token="a guess")
     assert finding.introduce(unproved) == unproved
-    assert finding.locate(replace(board, token="a guess"), prove=False).token == "a guess"
+
+
+def test_an_address_that_was_not_proved_is_not_kept(board, sim):
+    registry.add(stale := replace(board, url=url_at(sim, OLD), token="a guess"))
+    assert finding.locate(stale, prove=False) == replace(stale, url=board.url)
+    assert registry.find("shed") == stale
 
 
 @pytest.mark.parametrize("trick", ["a web page", "a relay", "a doctored relay"])

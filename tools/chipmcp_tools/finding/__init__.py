@@ -10,7 +10,7 @@ from dataclasses import replace
 from chipmcp_tools import registry
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.finding import identity
-from chipmcp_tools.finding.following import follow, guarded
+from chipmcp_tools.finding.following import follow, guarded, remember
 from chipmcp_tools.registry import Board
 
 __all__ = ["guarded", "introduce", "locate"]
@@ -30,7 +30,7 @@ def introduce(board: Board) -> Board:
 def locate(board: Board, prove: bool = True) -> Board:
     """The board, at an address where it has just proved itself. Call it before sending a token.
 
-    Without `prove`, it need only give its id, and so no token may be sent there.
+    Without `prove`, it need only give its id, so no token may go there, nor is the address kept.
     """
     if not board.route:
         return board
@@ -40,5 +40,7 @@ def locate(board: Board, prove: bool = True) -> Board:
     except UserError as problem:
         if not (found := asyncio.run(follow(sought, seconds_old=0))):
             raise UserError(f"{board.name} was not found: at {board.address}, {problem}.") from None
+        if prove:
+            remember(board, found)
         return replace(board, url=found.url)
     return board

@@ -35,9 +35,7 @@ async def follow(board: Board, seconds_old: float) -> Board | None:
         return None
     host = httpx2.URL(board.url or "").host
     cards = await anyio.to_thread.run_sync(_search, host, seconds_old, abandon_on_cancel=True)
-    if found := await prove_among(cards, board):
-        remember(board, found)
-    return found
+    return await prove_among(cards, board)
 
 
 async def prove_among(cards: Iterable[Card], board: Board) -> Board | None:
@@ -86,6 +84,7 @@ class _Guarded(httpx2.AsyncBaseTransport):
         except (httpx2.ConnectError, httpx2.ConnectTimeout):  # so nothing has been sent
             if not (found := await follow(self._board, SEARCH_PAUSE_SECONDS)):
                 raise
+        remember(self._board, found)
         self._board = found
         return await self._send(request)
 
