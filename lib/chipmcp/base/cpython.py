@@ -93,6 +93,9 @@ class Link(asyncio.BufferedProtocol):
         self.transport.write(data)
         return not (self.paused or self.transport.is_closing())
 
+    def write_pieces(self, pieces: list[bytes]) -> bool:
+        return self.write(b"".join(pieces))
+
     async def drain(self) -> None:
         while self.paused and not self.lost:
             await self._change()

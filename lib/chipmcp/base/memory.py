@@ -33,7 +33,7 @@ BUDGETS = {
 }
 
 _SCALE = 3 if sys.maxsize >> 32 else 2  # on a 64-bit computer, objects are half as large again
-_BLOCK = 32 if sys.maxsize >> 32 else 16  # the least that an object takes
+_UNIT = 32 if sys.maxsize >> 32 else 16  # the least that an object takes
 _RESERVE = 7000 * _SCALE
 _MODULE = 900 * _SCALE  # what a typical one takes
 _CLIENT = 400 * _SCALE  # and a connection
@@ -41,7 +41,7 @@ _WORKING_SET = 4  # modules that one request may need
 
 serving = False
 is_short = False  # a request's code does not fit all at once, so do without what you can
-is_roomy = True  # as much again as the reserve is free, so a large block finds a gap
+block_size = 1300  # of what is sent in blocks; less in a full heap, where large gaps are few
 page_in = __import__  # a release has a way that leaves one name fewer
 _spare = 0  # free beyond the reserve at the last collection, less what has been granted since
 _loaded: "list[str]" = []  # the pageable modules, least recently used first
@@ -84,11 +84,11 @@ del _claim
 
 def tidy() -> int:
     """Collect garbage, and return the free bytes of the budget."""
-    global _spare, is_short, is_roomy
+    global _spare, is_short, block_size
     collect()
     free = budget - mem_alloc()
     _spare = free - _RESERVE
-    is_roomy = _spare > _RESERVE
+    block_size = 1300 if _spare > _RESERVE else 400
     is_short = _spare < (_WORKING_SET - len(_loaded)) * _MODULE
     if serving:  # until then, a program may be collecting at a pace of its own
         threshold(max(_spare, 0) + _RESERVE // 8)
@@ -103,7 +103,7 @@ def rest() -> None:
     """
     _free(_MODULE, _WORKING_SET)  # as much as a new connection asks for
     threshold(max(_spare, 0) + 2 * _RESERVE)  # it counts what is freed at once, too
-    for _ in range(min(_spare + _RESERVE // 4, _RESERVE) // _BLOCK):
+    for _ in range(min(_spare + _RESERVE // 4, _RESERVE) // _UNIT):
         object()
 
 
@@ -173,7 +173,8 @@ def load(path: str) -> "Any":
     if path in _loaded:
         _loaded.remove(path)
     elif path not in sys.modules:
-        _free(2 * _MODULE, 0)
+        # Code splinters the room that it fills, so past a dozen modules it gets only half of that.
+        _free(max(2, len(_loaded) - 10) * _MODULE, 0)
         page_in(path)
     module = sys.modules[path]
     if "PAGEABLE" in module.__dict__:

@@ -13,8 +13,8 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
 
     _scheduler: "Any" = asyncio.core  # pyright: ignore[reportAttributeAccessIssue]
 
-    # All links share it, since each read is copied out before the next wait.
-    _buffer = memoryview(bytearray(1000))
+    # All links share it, since what is left in it is copied out before the next wait.
+    _buffer = memoryview(bytearray(1420))  # one TCP segment
 
     class Link:
         """A connected socket. It may have one reading task and one writing task."""
@@ -28,7 +28,7 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
 
         def read(self) -> "bytes | None":
             """What has arrived: None if nothing has, and no bytes once the peer has closed."""
-            count = self.socket.readinto(_buffer)
+            count = self.socket.readinto(_buffer, 1000)
             return None if count is None else bytes(_buffer[:count])
 
         def receive(self) -> "Any":
@@ -43,13 +43,25 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
             poller.register(self.socket, select.POLLIN)
             return bool(poller.poll(0))
 
-        def write(self, data: bytes) -> bool:
+        def write(self, data: "bytes | memoryview") -> bool:
             """Send what fits now. After False, await drain() before writing again."""
             count = self.socket.write(data)
             if count == len(data):
                 return True
             self.unsent = memoryview(data)[count or 0 :]
             return False
+
+        def write_pieces(self, pieces: "list[bytes]") -> bool:
+            """As `write`, in one segment, which takes no block of the heap."""
+            if sum(map(len, pieces)) > len(_buffer):
+                return self.write(b"".join(pieces))
+            end = 0
+            for piece in pieces:
+                _buffer[end : end + len(piece)] = piece
+                end += len(piece)
+            if not self.write(_buffer[:end]):
+                self.unsent = memoryview(bytes(self.unsent or b""))
+            return not self.unsent
 
         def drain(self) -> "Any":
             while self.unsent:

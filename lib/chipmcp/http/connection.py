@@ -8,7 +8,7 @@ import asyncio
 
 from .. import http
 from ..base import memory
-from ..base.codec import BLOCK
+from ..base.codec import BLOCK, as_parts
 from ..base.port import elapsed, ticks_ms
 from .endpoint import respond
 
@@ -133,7 +133,7 @@ class Connection:
             http.lateness.assess(self, head, was_held_up)
         response: "Any" = respond(self, head, body)
         if type(response) is bytes:
-            return None if self.link.write(response) else self._drain()
+            return None if self.link.write(response) else self.drain()
         return response
 
     async def receive(self) -> bytes:
@@ -143,27 +143,32 @@ class Connection:
 
     async def send(self, data: bytes) -> None:
         if not self.link.write(data):
-            await self._drain()
+            await self.drain()
 
-    async def _drain(self) -> None:
+    async def drain(self) -> None:
         sending, self.sending, self.since = self.sending, True, ticks_ms()
         await self.link.drain()
         self.sending = sending
 
-    async def send_block(self, block: bytes, opening: bytes = b"", last: bool = False) -> None:
-        """Send part of a body of unknown length. `opening` is the response's head, if it is due."""
+    async def send_block(self, block: "Any", opening: bytes = b"", last: bool = False) -> None:
+        """Send part of a body of unknown length: bytes, or a list of them.
+
+        `opening` is the response's head, if it is due.
+        """
         for _ in range(25):  # not for ever, since the cause may be a client that has stalled
             if not memory.is_congested():
                 break
             await asyncio.sleep(0.01)
-        size = mark = b""
-        if block and self.head.chunks:
-            size, mark = b"%x\r\n" % len(block), b"\r\n"
-        if last and self.head.chunks:
-            mark += b"0\r\n\r\n"
-        block = b"".join((opening, size, block, mark))
+        pieces = [opening] + as_parts(block)
+        if self.head.chunks:
+            if size := sum(map(len, pieces)) - len(opening):
+                pieces.insert(1, b"%x\r\n" % size)
+                pieces.append(b"\r\n")
+            if last:
+                pieces.append(b"0\r\n\r\n")
         self.sending = self.sending or not self.writer  # an error can now only cut the reply short
-        await self.send(block)
+        if not self.link.write_pieces(pieces):
+            await self.drain()
         self.sending = self.sending and not last
         self.since = ticks_ms()
 

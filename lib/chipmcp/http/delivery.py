@@ -6,6 +6,7 @@ In a session each event has the id STREAM-NUMBER, with which a client resumes a 
 import asyncio
 
 from .. import http, revisions
+from ..base import memory
 from ..base.codec import as_parts, blocks
 from ..base.port import print_exception, ticks_ms
 from ..core.calls import hang_up
@@ -75,7 +76,8 @@ class Delivery:
     async def _send_event(self, message: "Message") -> None:
         outbox = self.outbox
         opening = b"id: %s-%d\n" % (outbox.name, outbox.cursor) if outbox.name else b""
-        for block in blocks([opening + b"event: message\ndata: "] + as_parts(message) + [b"\n\n"]):
+        event = [opening + b"event: message\ndata: "] + as_parts(message) + [b"\n\n"]
+        for block in blocks(event, memory.block_size):
             await self.connection.send_block(block)
         await asyncio.sleep(0)  # a busy stream takes turns with other clients
 

@@ -1,7 +1,7 @@
 """Turns an admitted request into a response."""
 
 from .. import http
-from ..base.codec import BLOCK
+from ..base import memory
 from ..base.port import ticks_ms
 from ..core.dispatcher import handle
 from .delivery import Delivery
@@ -26,7 +26,7 @@ def respond(connection: "Connection", head: "Head", body: bytes) -> "bytes | Pen
     reply = handle(server, head, body)
     if not session and head.session:
         http.session_ids.announce(connection.listener, head)
-    if type(reply) is bytes and len(reply) < BLOCK and not head.rejected:
+    if type(reply) is bytes and len(reply) < memory.block_size and not head.rejected:
         return head.response(OK, reply)
     return deliver(connection, head, reply)
 
