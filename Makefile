@@ -39,6 +39,7 @@ soak: .venv/.dev
 lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	"$$($(BIN)/python -c 'from chipmcp_tools.toolchain import biome; print(biome())')" ci --error-on-warnings
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/pytest --quiet tests/test_revisions_stay_apart.py
 	$(WITH_NODE) $(BIN)/pyright

@@ -7,7 +7,17 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from . import cipher, log_reader, sample_questions, sensors, shutdown, status, timestamps, trial
+    from . import (
+        cipher,
+        log_reader,
+        panel,
+        sample_questions,
+        sensors,
+        shutdown,
+        status,
+        timestamps,
+        trial,
+    )
 
 VERSION = "0.2.0"
 STATUS_URI = "device://status"

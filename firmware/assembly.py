@@ -48,6 +48,8 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     if config["routines"] is not None and not system.safe_mode:
         if config["routines"] or "routines.jsonl" in os.listdir(board):
             once("firmware.routines.setup").install()
+    if config["panel"] and config["parts"]:
+        firmware.panel.offer_app(server)
     if config["app"] and not system.safe_mode:
         await _load_app(server)
     try:

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from chipmcp_tools import sources
 from chipmcp_tools.errors import UserError
+from chipmcp_tools.release import panel
 from support.deploy import SECRETS, Project, app_with, files_of, make_certificate, modules_of
 
 OURS = ("chipmcp/", "firmware/")
@@ -36,7 +36,7 @@ def test_a_module_that_the_firmware_would_hide_is_refused(tmp_path):
 def test_the_panel_is_gzipped_without_a_date_and_only_when_wanted(tmp_path):
     project = Project(tmp_path)
     page = files_of(project)["a/panel.html.gz"]
-    assert gzip.decompress(page) == (sources.DEVICE / "firmware/panel/index.html").read_bytes()
+    assert gzip.decompress(page) == panel.joined("page").encode()
     assert page[4:8] == bytes(4)
     project.write("device.toml", "panel = false")
     assert not [path for path in files_of(project) if "html" in path]

@@ -1,6 +1,5 @@
 """A release: every file that one version of the firmware needs, and nothing else."""
 
-import gzip
 import json
 import re
 from pathlib import Path
@@ -11,13 +10,12 @@ from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
-from chipmcp_tools.release import alerts, archive, mqtt, parts, routines
+from chipmcp_tools.release import alerts, archive, mqtt, panel, parts, routines
 from chipmcp_tools.release.code import compile_release
 from chipmcp_tools.release.joining import TABLE
 
 Files = dict[str, bytes]
 
-PANEL = "firmware/panel/index.html"
 LOADER = "archive.mpy"
 
 
@@ -47,9 +45,7 @@ def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
 
 def _data_files(config: Config, secrets: Secrets, project: Path) -> Files:
     """`config` is a copy, which this turns into the board's."""
-    files = {}
-    if config["panel"]:
-        files["panel.html.gz"] = gzip.compress((sources.DEVICE / PANEL).read_bytes(), mtime=0)
+    files = panel.files(config, secrets)
     if config["public"]:
         secrets = {key: value for key, value in secrets.items() if not key.endswith("token")}
     if not config["setup_page"]:
