@@ -20,26 +20,34 @@ _CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0a-\x1f\x7f-\x9f]")
 def lines(
     plug: ports.Plug, port: serial.Serial, seconds: float = math.inf
 ) -> Generator[str, None, None]:
-    """Yield lines from the open `port` until the time is up. The port is closed afterwards."""
+    """Yield lines from `port` until the time is up."""
     deadline = time.monotonic() + seconds
     line = b""
-    try:
-        with contextlib.suppress(OSError):
-            port.timeout = ports.READ_SECONDS
-        while time.monotonic() < deadline:
-            try:
-                if not port.is_open:
-                    port = ports.open_port(plug.port())
-                line += port.read_until(size=_LONGEST_LINE)
-            except (OSError, UserError):
-                close(port)
-                time.sleep(0.2)
-            if line.endswith(b"\n") or len(line) >= _LONGEST_LINE:
-                if not line.startswith(b"\x1e"):  # a frame of MCP over serial
-                    yield _CONTROLS.sub("", line.decode(errors="replace"))
-                line = b""
-    finally:
-        close(port)
+    with contextlib.suppress(OSError):
+        port.timeout = ports.READ_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            keep_open(plug, port)
+            line += port.read_until(size=_LONGEST_LINE)
+        except (OSError, UserError):
+            close(port)
+            time.sleep(0.2)
+        if line.endswith(b"\n") or len(line) >= _LONGEST_LINE:
+            if not line.startswith(b"\x1e"):  # a frame of MCP over serial
+                yield text(line)
+            line = b""
+
+
+def text(line: bytes) -> str:
+    """Fit to print."""
+    return _CONTROLS.sub("", line.decode(errors="replace"))
+
+
+def keep_open(plug: ports.Plug, port: serial.Serial) -> None:
+    """Open a port that has vanished, under its present name."""
+    if not port.is_open:
+        port.port, port.rts = plug.port(), True  # as it was before `close`
+        port.open()
 
 
 def await_prompt(plug: ports.Plug, seconds: float) -> str | None:

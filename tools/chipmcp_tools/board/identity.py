@@ -10,15 +10,15 @@ from pathlib import Path
 import typer
 
 from chipmcp_tools import registry
+from chipmcp_tools.board import siblings
 from chipmcp_tools.errors import UserError
-from chipmcp_tools.project.config import DEFAULT_NAME, load_config
+from chipmcp_tools.project.config import DEFAULT_NAME, NAME_RULE, is_host_name, load_config
 from chipmcp_tools.project.create import name_for
-from chipmcp_tools.project.secrets import load_secrets
 
 
 @dataclass(frozen=True)
 class Attached:
-    """The board on the cable, with the name and the token that it had when it was found."""
+    """A board, with the name and the token that it had when it was found."""
 
     unique_id: str
     name: str | None = None
@@ -41,11 +41,32 @@ def agreed(question: str) -> bool:
 class Claim:
     """A project's claim to a board and to its name. With `yes`, nothing is asked."""
 
-    def __init__(self, project: Path, yes: bool) -> None:
+    def __init__(self, project: Path, yes: bool, name: str | None = None) -> None:
+        """A `name` is for a further board that shares the project."""
+        if name is not None and not is_host_name(name):
+            raise UserError(f"--name {NAME_RULE}.")
         self.folder = project.resolve()
         is_new = not (project / "device.toml").exists()
-        self.name: str = name_for(project) if is_new else load_config(project)["name"]
+        self._first_name: str = name_for(project) if is_new else load_config(project)["name"]
+        self._is_named = name is not None
+        self.name = (name or self._first_name).lower()
         self._may_replace = self._may_move = yes
+
+    @property
+    def sibling(self) -> str | None:
+        """The board's name, unless it is the one that device.toml names."""
+        return None if self.name == self._first_name else self.name
+
+    def keep_name(self, board: Attached, has_key: bool = False) -> None:
+        """A board that shares the project stays who it is.
+
+        One that `has_key`, the project's deploy key, shares it too if another has the first name.
+        """
+        holder = registry.find(self._first_name)
+        is_second = has_key and holder and not _may_be(board, holder)
+        if board.name and not self._is_named:
+            if is_second or board.name in siblings.names(self.folder):
+                self.name = board.name
 
     def require_board(self, board: Attached) -> None:
         if self._may_replace or not board.name or self._is_own(board):
@@ -89,7 +110,7 @@ class Claim:
         entry = _deployed_as(board)
         if entry and entry.project and Path(entry.project).is_dir():
             return Path(entry.project) == self.folder
-        if board.token and (token := load_secrets(self.folder).get("token")):
+        if board.token and (token := siblings.secrets_of(self.folder, self.sibling).get("token")):
             return board.token == token
         return self.name != DEFAULT_NAME
 

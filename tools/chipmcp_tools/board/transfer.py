@@ -1,19 +1,16 @@
 """Writes files to a board, sending only the pieces that it does not hold already.
 
-A piece is a member of the archive, or any other file as a whole. It is known by its SHA-256.
+A piece is a member of the archive, or any other file as a whole. It is known by its digest.
 """
 
-import base64
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from chipmcp_tools.board.repl import Repl
+from chipmcp_tools.board.link import STEP, Link, digest
 from chipmcp_tools.release import archive
 
-_SEND = 1536  # bytes in one command, which the board must hold and compile
-_SAVE = 16384  # bytes between two saves: the most that a cut loses, or that is copied in silence
+_SAVE = 16384  # bytes between two saves, which is the most that a cut loses
 
 
 class Place(NamedTuple):
@@ -29,17 +26,14 @@ class Stretch:
     held: Place | None
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def survey(board: Repl, folder: str) -> dict[str, Place]:
+def survey(board: Link, folder: str) -> dict[str, Place]:
     """The pieces of the release in `folder`, by digest."""
     held = {}
-    for name, size in board.call("sizes", folder).items():
+    for name, size in board.sizes(folder).items():
         path, bounds = f"{folder}/{name}", [0, size]
         if name == archive.NAME:
             bounds = archive.bounds(lambda start, end, path=path: board.read_part(path, start, end))
+            bounds = [min(bound, size) for bound in bounds]  # a damaged index may say anything
         places = (Place(path, start) for start in bounds)
         held |= dict(zip(board.digests(path, bounds), places))
     return held
@@ -59,25 +53,25 @@ def plan(name: str, content: bytes, done: int, held: dict[str, Place]) -> list[S
 
 
 def append(
-    board: Repl, path: str, stretches: list[Stretch], advance: Callable[[int], None]
+    board: Link, path: str, stretches: list[Stretch], advance: Callable[[int], None]
 ) -> None:
-    board.run(f"target = open({path!r}, 'ab')")
+    board.call("open", f"/{path}", "ab")
     unsaved = 0
     for stretch in stretches:
-        step = _SAVE if stretch.held else _SEND
+        step = STEP if stretch.held else board.block
         for offset in range(0, len(stretch.content), step):
             part = stretch.content[offset : offset + step]
             if stretch.held:
                 start = stretch.held.start + offset
-                board.run(f"add_held(target, {stretch.held.path!r}, {start}, {start + len(part)})")
+                board.call("copy", f"/{stretch.held.path}", start, start + len(part))
             else:
-                board.run(f"add_sent(target, {base64.b64encode(part)!r})")
+                board.call("write", part)
             advance(len(part))
             unsaved += len(part)
             if unsaved >= _SAVE:
-                board.run("target.flush()")
+                board.call("flush")
                 unsaved = 0
-    board.run("target.close()")
+    board.call("close")
 
 
 def _after(stretch: Stretch) -> Place | None:

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from chipmcp_tools import registry
+from chipmcp_tools.board import targets
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.chips import STANDARD
 from chipmcp_tools.project.options import BoardUrl, Port, Project, Timeout, Yes, file_errors
@@ -34,19 +35,22 @@ def flash(
         str, typer.Option(envvar="CHIPMCP_MIRROR", help="The URL of the folder of images.")
     ] = "https://micropython.org/resources/firmware",
     project: Project = Path(),
+    name: targets.Name = None,
     timeout: Timeout = 45,
     url: BoardUrl = None,
 ) -> None:
     """Erase a board, install MicroPython, and deploy the firmware."""
-    from chipmcp_tools.board import console, deploy, images, ports
+    from chipmcp_tools.board import console, deploy, images, ports, siblings
     from chipmcp_tools.board.bootloader import Bootloader
     from chipmcp_tools.board.identity import Attached, Claim, agreed
+    from chipmcp_tools.board.trial import Patience
     from chipmcp_tools.project import create, load_config
     from chipmcp_tools.project.config import named_variant
+    from chipmcp_tools.project.secrets import setup_note
 
     with file_errors():
         deploy.check_project(project)
-        claim = Claim(project, yes)
+        claim = Claim(project, yes, name)
         with Bootloader(port or ports.find_port()) as bootloader:
             chip = bootloader.chip
             print(f"Found an {chip.name}.")
@@ -63,6 +67,8 @@ def flash(
                 images.image_from(image, chip) if image else images.official_image(chip, mirror)
             )
             known = registry.with_id(bootloader.unique_id)
+            if known and known.project == str(claim.folder):
+                claim.keep_name(Attached(bootloader.unique_id, known.name.lower()))
             loss = ""
             if known and (known.name, known.project) != (claim.name, str(claim.folder)):
                 loss = (
@@ -77,7 +83,9 @@ def flash(
                 )
             if then_deploy:
                 claim.require_name(Attached(bootloader.unique_id))
-                create.complete_secrets(project, config)
+                secrets = siblings.complete(project, claim.sibling, config, {}, None)
+                if "setup_password" in secrets:
+                    print(setup_note(claim.name, secrets))
                 if not (project / "device.toml").exists():
                     create.create_files(project, chip=chip.id)
             bootloader.erase_and_write(content, baud)
@@ -89,4 +97,5 @@ def flash(
                 found = console.await_prompt(bootloader.plug, timeout)
             if not found:
                 raise UserError("the board did not start. Reset it, then run `chipmcp deploy`.")
-            deploy.deploy(project, found, timeout, url, claim)
+            options = deploy.Options(Patience(timeout), url)
+            deploy.deploy(project, targets.on_cable(found), claim, options)
