@@ -19,7 +19,12 @@ from support.wire import Wire
 CHIPMCP = Path(sys.executable).with_name("chipmcp")
 WIFI = 'wifi_ssid = "Home"\nwifi_password = "correct horse"\n'
 TOKEN = "0123456789abcdef0123456789abcdef"
-SECRETS = f'{WIFI}token = "{TOKEN}"\n'
+DEPLOY_KEY = "fedcba9876543210" * 4
+SECRETS = f"""\
+{WIFI}token = "{TOKEN}"
+deploy_key = "{DEPLOY_KEY}"
+setup_password = "set-me-up"
+"""
 FORMER_SCRIPTS = {
     "boot.py": b"""\
 \"""Picks the release that the last complete deploy left.\"""
@@ -44,6 +49,7 @@ class Project:
         self.settings = root / "settings"
         self.env = {key: value for key, value in os.environ.items() if "CHIPMCP_" not in key}
         self.env["CHIPMCP_CONFIG_DIR"] = str(self.settings)
+        self.env["CHIPMCP_TRIAL"] = "0"
         for name, text in files.items():
             self.write(".".join(name.rsplit("_", 1)), text)
 

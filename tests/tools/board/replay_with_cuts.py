@@ -1,10 +1,10 @@
 """Runs on MicroPython: replays a deploy's commands on littlefs, with a power cut at every write.
 
 Each cut tears the write in half on a snapshot of the flash. The snapshot is then booted, and a
-line is printed for what it would run: its start scripts, its release and every other file.
+line is printed for what it would run: its start scripts, its release and every other file. A boot
+that would be a trial gets a line for the release on trial, and then one for the boot after it.
 """
 
-import binascii
 import hashlib
 import json
 import os
@@ -57,19 +57,31 @@ def slot():
     return read("slot").decode() if "slot" in os.listdir() else None
 
 
+def digests(paths):
+    return {path: hashlib.sha256(read(path)).digest().hex() for path in paths}
+
+
+class Absent:
+    """Stands for the modules that the start scripts import."""
+
+    def __init__(self):
+        self.system = self
+        self.WDT = self.run = lambda **_: None
+
+
 def boot(flash):
     vfs.mount(vfs.VfsLfs2(flash, readsize=512), "/snapshot")
     os.chdir("/snapshot")
     path = list(sys.path)
     exec(read("boot.py"), {})
+    if b"system.trial" in read("main.py"):
+        exec(read("main.py"), {})
+        print(json.dumps(digests(walk(sys.path[0]))))
     sys.path[:] = path
     kept = [path for path in walk("") if path[0] != "." and not path.endswith(".old")]
-    digests = {
-        path: binascii.hexlify(hashlib.sha256(read(path)).digest()).decode() for path in kept
-    }
+    print(json.dumps(digests(kept)))
     os.chdir("/")
     vfs.umount("/snapshot")
-    print(json.dumps(digests))
 
 
 def make_parents(path):
@@ -83,19 +95,24 @@ def make_parents(path):
 
 def main():
     job = json.loads(read(sys.argv[1]))
-    flash = Flash(512)
+    for name in ("machine", "archive", "firmware", "firmware.supervisor"):
+        sys.modules[name] = Absent()
+    scope = {}
+    exec(read(job["files"]), scope)
+    files, flash = scope["Files"](), Flash(512)
     vfs.VfsLfs2.mkfs(flash)
     vfs.umount("/")
     vfs.mount(vfs.VfsLfs2(flash), "/")
     os.chdir("/")
-    scope = {"print": lambda *_, **__: None}
     for path, content in job["before"].items():
         make_parents(path)
         with open(path, "wb") as file:
-            file.write(binascii.unhexlify(content))
+            file.write(bytes.fromhex(content))
     flash.watched = True
-    for command in job["commands"]:
-        exec(command, scope)
+    for name, *arguments in job["calls"]:
+        if name == "write":
+            arguments = [bytes.fromhex(arguments[0])]
+        getattr(files, name)(*arguments)
     boot(Flash(flash.count, dict(flash.blocks)))
 
 

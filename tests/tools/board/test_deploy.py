@@ -188,9 +188,18 @@ def test_a_micropython_that_cannot_load_the_release_is_refused(project, mpy, ver
         deploy.require_loadable(files, mpy, version)
 
 
-def test_a_broken_app_fails_the_deploy_and_the_next_one_mends_it(project, board):
+def test_a_broken_app_is_rolled_back_unless_it_is_to_be_kept(project, board):
+    before = board.files()
     project.write("app.py", "def setup(server):\n    raise ValueError('no sensor')")
-    complaint = project.fails("deploy", "--port", board.serial)
+    result = project.run("deploy", "--port", board.serial)
+    assert result.returncode == 1
+    assert 'File "app.py", line 2' in result.stdout
+    assert "app.py failed: ValueError: no sensor. lamp went back" in result.stderr
+    assert "old" in tool_names(board)
+    assert "safe mode" not in board.console()
+    assert board.files() == before
+
+    complaint = project.fails("deploy", "--port", board.serial, "--no-rollback")
     assert "safe mode" in complaint
     assert "no sensor" in complaint
     project.write("app.py", app_with("new"))

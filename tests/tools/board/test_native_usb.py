@@ -81,7 +81,8 @@ def test_another_board_is_never_taken_for_it(usb):
 
 def test_the_log_follows_a_board_through_a_restart(usb):
     before = usb.plug(MICROPYTHON, "1-2:1.0")
-    lines = console.lines(ports.Plug.at(before.device), ports.open_port(before.device), 20)
+    port = ports.open_port(before.device)
+    lines = console.lines(ports.Plug.at(before.device), port, 20)
     after, heard = usb.plug(MICROPYTHON, "1-2:1.0"), threading.Event()
     usb.unplug(before)
 
@@ -89,7 +90,7 @@ def test_the_log_follows_a_board_through_a_restart(usb):
         while not heard.wait(0.05):
             after.board.write(b"ready\n")
 
-    with ThreadPoolExecutor() as threads, contextlib.closing(lines):
+    with ThreadPoolExecutor() as threads, port:
         threads.submit(chatter)
         line = next(lines, None)
         heard.set()

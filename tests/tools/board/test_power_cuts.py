@@ -6,9 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from mpremote.transport_serial import SerialTransport
 
-from chipmcp_tools import bytecode, release, toolchain
+from chipmcp_tools import bytecode, release, sources, toolchain
 from chipmcp_tools.board.repl import Repl
 from chipmcp_tools.board.slots import Slots
 from chipmcp_tools.errors import UserError
@@ -18,6 +17,7 @@ from support.sim import serial_board
 from support.wire import Wire, eventually
 
 REPLAY = Path(__file__).with_name("replay_with_cuts.py")
+FILES = sources.DEVICE / "firmware/remote/files.py"
 USERS = {"notes.txt": b"mine", "state.json": b'{"volume": 7}', "lib/driver.py": b"PIN = 4"}
 SAME = {"chipmcp/a.mpy": b"same" * 1500}
 FOLDERS = SAME | {"chipmcp/http/b.mpy": b"x", "secrets.json": b"1"}
@@ -58,26 +58,33 @@ def test_a_cut_at_every_flash_write_leaves_the_old_or_the_new(
 ):
     before = old | leftovers | USERS
     bytecode.write_files(before, tmp_path / "board")
-    commands, send = [], SerialTransport.exec_raw
+    calls, send = [], Repl.call
 
-    def record(link, code, **options):
-        commands.append(code)
-        return send(link, code, **options)
+    def record(link, name, *arguments):
+        if name != "stat":
+            calls.append([name, *arguments])
+        return send(link, name, *arguments)
 
-    monkeypatch.setattr(SerialTransport, "exec_raw", record)
+    monkeypatch.setattr(Repl, "call", record)
     with serial_board(tmp_path) as board, Repl(board.serial) as repl:
-        Slots(repl).install(NEW)
+        slots = Slots(repl)
+        slots.fill(NEW)
+        if slots.active:
+            repl.rename(slots.stage_trial(60), "main.py")
+            Slots(repl)  # which puts main.py back, as the trial's boot does
+        slots.confirm()
 
-    job = tmp_path / "job.json"
-    job.write_text(
-        json.dumps(
-            {"before": {path: data.hex() for path, data in before.items()}, "commands": commands}
-        )
+    job = {"before": before, "calls": calls, "files": str(FILES)}
+    (tmp_path / "job.json").write_text(json.dumps(job, default=bytes.hex))
+    output = subprocess.check_output(
+        [toolchain.micropython(), "-X", "heapsize=8m", REPLAY, tmp_path / "job.json"]
     )
-    output = subprocess.check_output([toolchain.micropython(), "-X", "heapsize=8m", REPLAY, job])
     boots = [json.loads(line) for line in output.splitlines()]
+    on_trial = digests({f"{slot}/{name}": content for name, content in NEW.items()})
     assert len(boots) > 50
-    assert [state for state, _ in itertools.groupby(boots)] == [
+    assert (on_trial in boots) == ("slot" in old)
+    lasting = [state for state in boots if state != on_trial]
+    assert [state for state, _ in itertools.groupby(lasting)] == [
         digests(old | USERS),
         digests(installed(slot, NEW) | USERS),
     ]
@@ -116,14 +123,16 @@ def test_the_firmware_boots_after_cuts_throughout_a_real_deploy(tmp_path):
 def test_a_full_flash_keeps_the_old_release_and_gets_its_room_back(tmp_path):
     with serial_board(tmp_path, flash=tmp_path / "flash.img") as board:
         with Repl(board.serial) as repl:
-            Slots(repl).install(OLD)
-            free = repl.call("os.statvfs", "/")[3]
+            slots = Slots(repl)
+            slots.fill(OLD)
+            slots.confirm()
+            free = int(repl.run("print(os.statvfs('/')[3])"))
             repl.run(
                 f"with open('log', 'wb') as f:\n for _ in range({free - 14}): f.write(bytes(4088))"
             )
             before = board.files()
             with pytest.raises(UserError, match="flash is full"):
-                Slots(repl).install(NEW | {"large.mpy": b"large" * 20000})
+                Slots(repl).fill(NEW | {"large.mpy": b"large" * 20000})
             assert board.files() == before
 
 

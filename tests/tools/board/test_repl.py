@@ -11,4 +11,4 @@ def test_a_board_that_is_busy_in_silence_is_waited_for(tmp_path):
 
         board.process.send_signal(signal.SIGSTOP)  # so that even the command is taken late
         threading.Timer(3.5, board.process.send_signal, [signal.SIGCONT]).start()
-        assert repl.call("kind", "nothing") is None
+        assert repl.size("nothing") is None

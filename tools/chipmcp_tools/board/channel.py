@@ -202,8 +202,8 @@ def upgrade(link: socket.socket, stream: io.BufferedIOBase, url: str) -> bytes:
         raise ConnectionError("it closed the connection")
     if status.split()[1:2] != [b"101"]:
         raise UserError(
-            f"what answers at {urlsplit(url).netloc} takes no deploys over the network. Deploy once "
-            "by cable, with `network_deploy` left on."
+            f"what answers at {urlsplit(url).netloc} takes no deploys over the network. "
+            "Deploy once by cable, with `network_deploy` left on."
         )
     http.client.parse_headers(stream)
     return _exactly(stream, 16)
