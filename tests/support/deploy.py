@@ -1,7 +1,9 @@
 """Runs the real `chipmcp` command in a project folder, away from the user's own settings."""
 
+import contextlib
 import json
 import os
+import random
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -12,9 +14,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from chipmcp_tools import bytecode, release
+from chipmcp_tools.client import Address, Client
 from chipmcp_tools.project import load_config
 from chipmcp_tools.project.secrets import stored_secrets
-from support.wire import Wire
+from support.sim import serial_board
 
 CHIPMCP = Path(sys.executable).with_name("chipmcp")
 WIFI = 'wifi_ssid = "Home"\nwifi_password = "correct horse"\n'
@@ -131,16 +134,32 @@ def preload(project, folder):
     return folder
 
 
+@contextlib.contextmanager
+def shed_board(tmp_path, **options):
+    """A serial board on a loopback network of its own, where a search for it meets no other."""
+    host = f"127.{random.randint(100, 250)}.{random.randint(0, 255)}.2"
+    tmp_path.mkdir(exist_ok=True)
+    with serial_board(tmp_path, before=[f"wifi address {host}"], **options) as board:
+        board.host, board.url = host, f"http://{host}:{board.port}/mcp"
+        yield board
+
+
+def client_of(board, token=TOKEN):
+    return Client(Address(board.port, getattr(board, "host", "127.0.0.1")), "/mcp_server", token)
+
+
 def app_with(tool):
     return f"def setup(server):\n    server.tool('A test.', name='{tool}')(lambda: '{tool}')\n"
 
 
 def status_of(board, token):
-    return Wire(board.port, token=token).request("tools/list").status
+    with client_of(board, token) as client:
+        return client.request("tools/list").status
 
 
 def tool_names(board, token=TOKEN):
-    return {tool["name"] for tool in Wire(board.port, token=token).result("tools/list")["tools"]}
+    with client_of(board, token) as client:
+        return {tool["name"] for tool in client.result("tools/list")["tools"]}
 
 
 def make_certificate(folder, name="board"):

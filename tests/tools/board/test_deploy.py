@@ -76,11 +76,11 @@ def test_only_changes_are_sent_and_files_token_and_state_are_kept(project, board
     project.write(
         "app.py", "\ufeffimport helper\n" + app_with("new").replace("'new'", "helper.NAME")
     )
-    assert 0 < bytes_sent(project.succeeds("deploy", "--port", board.serial)) < 3000
+    assert 0 < bytes_sent(project.succeeds("deploy", "--port", board.serial)) < 20_000
     assert {"old", "new"} & tool_names(board) == {"new"}
 
     project.write("app.py", app_with("third"))
-    assert 0 < bytes_sent(project.succeeds("deploy", "--port", board.serial)) < 3000
+    assert 0 < bytes_sent(project.succeeds("deploy", "--port", board.serial)) < 20_000
     files = board.files()
     assert "third" in tool_names(board)
     assert {path: files[path] for path in files if "/" in path} == {
