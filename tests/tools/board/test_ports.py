@@ -77,7 +77,7 @@ def test_a_projects_mistake_is_named_before_the_port_is_opened(tmp_path, command
     assert "input-only" in project.fails(command, "--port", tmp_path / "none")
     project.write("device.toml", "")
     project.write("app.py", "import os\ndef setup(:\n")
-    assert 'File "app.py", line 2' in project.fails(command, "--port", tmp_path / "none")
+    assert "app.py, line 2" in project.fails(command, "--port", tmp_path / "none")
     project.write("app.py", "import asyncio\nasyncio.run(main())\n")
     assert "def setup(server)" in project.fails(command, "--port", tmp_path / "none")
 
