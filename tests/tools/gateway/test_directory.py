@@ -1,5 +1,6 @@
 """The four tools that stand for a large fleet, over boards on a broker and one on HTTP."""
 
+import asyncio
 import contextlib
 import json
 from types import SimpleNamespace
@@ -8,6 +9,8 @@ import pytest
 from mcp import Client, types
 
 from bench.fleet import crowd
+from chipmcp_tools.gateway import fleet, targets
+from chipmcp_tools.gateway.caller import Caller
 from chipmcp_tools.program import free_port
 from support.gateway import User, shed, url_of
 from support.mqtt import Mosquitto
@@ -137,6 +140,18 @@ async def test_confirm_holds_through_call_board(farm, mode):
 def test_a_mistake_is_explained(farm, tool, arguments, complaint):
     result = farm.wire.result("tools/call", name=tool, arguments=arguments)
     assert result["isError"] and complaint in text_of(result)
+
+
+async def test_an_idle_board_is_hung_up_on_and_the_next_call_reaches_it(farm, monkeypatch):
+    monkeypatch.setattr(fleet, "IDLE_SECONDS", 0)
+    monkeypatch.setattr(fleet, "TIDY_SECONDS", 0.05)
+    boards = fleet.Fleet([targets.at(farm.broker.client_url, None)], 30, follow=True)
+    async with boards.running(), asyncio.timeout(60):
+        for _ in range(2):
+            result = await boards.request("tools/call", Caller(), {"name": "board-3_soil_read"})
+            assert text_of(result) == "41"
+            while any(upstream.link for upstream in boards.upstreams.values()):
+                await asyncio.sleep(0.02)
 
 
 def test_the_terminal_has_them_too(farm):
