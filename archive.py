@@ -31,13 +31,17 @@ _REPLACEABLE = const(
 _FOLDER = const(0x4000)
 _FILE = const(0x8000)
 _ALIAS = const("/_.mpy")
+_RECORD = const(10)  # bytes
 _ENOENT = const(2)
 _GET_BUFFER_SIZE = const(11)
 
 _file = io.open(folder + "modules.bin", "rb")  # noqa: UP020
-_index = _file.read(int.from_bytes(_file.read(2), "little"))
+# Of the index, only the first two bytes of each record stay in the heap.
+_keys = b"".join(
+    _file.read(_RECORD)[:2] for _ in range(int.from_bytes(_file.read(2), "little") // _RECORD)
+)
 _lock = _thread.allocate_lock()
-_meant = ""  # the path that the alias stands for
+_meant = 0, 0, 0  # the member that the alias stands for
 
 
 class _Member(io.IOBase):
@@ -59,18 +63,19 @@ class _Member(io.IOBase):
         return 240 if request == _GET_BUFFER_SIZE else 0
 
 
-def _position(path: str) -> int:
-    """Of a member's record in the index, or -1."""
-    return _index.find(hashlib.sha256(path.rstrip("/").encode()).digest()[:5])
-
-
 def _find(path: str) -> "tuple[int, int, int]":
     """A member's type, start and end."""
-    at = _position(_meant if path == _ALIAS else path)
-    if at < 0:
-        raise OSError(_ENOENT)
-    _, is_folder, start, _, _, end = struct.unpack_from("<5sBI5sBI", _index, at)
-    return _FOLDER if is_folder else _FILE, start, end
+    if path == _ALIAS:
+        return _meant
+    key, records = hashlib.sha256(path.rstrip("/").encode()).digest()[:5], bytearray(2 * _RECORD)
+    at = -1
+    while (at := _keys.find(key[:2], at + 1)) >= 0:
+        start = 2 + at // 2 * _RECORD
+        _Member(start, start + len(records)).readinto(records)
+        found, is_folder, start, _, _, end = struct.unpack("<5sBI5sBI", records)
+        if found == key:
+            return _FOLDER if is_folder else _FILE, start, end
+    raise OSError(_ENOENT)
 
 
 def mount(readonly: bool, mkfs: bool) -> None:
@@ -99,11 +104,14 @@ def ilistdir(path: str) -> "Iterator[tuple[str, int, int]]":
 def page_in(name: str) -> None:
     """Import a module under one alias, since its own path would stay in the heap for good."""
     global _meant
-    path = "/%s.mpy" % name.replace(".", "/")
-    if "_" in sys.modules or _position(path) < 0:  # the alias is in use, or it is a package
+    try:
+        member = _find("/%s.mpy" % name.replace(".", "/"))
+    except OSError:
+        member = None
+    if "_" in sys.modules or not member:  # the alias is in use, or it is a package
         __import__(name)
         return
-    _meant = path
+    _meant = member
     module = sys.modules[name] = __import__("_")
     module.__name__ = name
     del sys.modules["_"]
