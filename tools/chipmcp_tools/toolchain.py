@@ -23,6 +23,11 @@ def node_folder() -> Path:
     return _installed("nodejs", "22")
 
 
+def biome() -> Path:
+    """The linter and formatter of the panel's scripts and styles."""
+    return _installed("biome", "2.4.10") / "biome"
+
+
 def mosquitto() -> Path:
     """The MQTT broker, for the tests and the benchmark."""
     return _installed("mosquitto", "2.0").with_name("sbin") / "mosquitto"
