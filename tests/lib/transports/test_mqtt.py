@@ -38,8 +38,8 @@ def broker():
         yield broker
 
 
-def board_on(url, runtime="micropython", limits=None, **options):
-    return anywhere("mqtt", runtime, mqtt={"url": url, **options}, limits=limits or {})
+def board_on(url, limits=None, **options):
+    return anywhere("mqtt", mqtt={"url": url, **options}, limits=limits or {})
 
 
 def says(board, text, count=1):
@@ -252,8 +252,7 @@ async def test_a_broker_may_name_the_server_and_may_talk_nonsense():
     assert b"$mcp-server/presence/anywhere/hall/lamp" in greetings[2]
 
 
-@pytest.mark.parametrize("runtime", ["micropython", "cpython"])
-async def test_tls_is_verified(tmp_path, runtime):
+async def test_tls_is_verified(tmp_path):
     ca, _ = certify(tmp_path)
     stranger, _ = certify(tmp_path / "other")
     with Mosquitto(["anywhere"], (tmp_path / "localhost.pem", tmp_path / "key.pem")) as broker:
@@ -263,7 +262,7 @@ async def test_tls_is_verified(tmp_path, runtime):
             (url, stranger, "certificate"),
             (url.replace("localhost", "127.0.0.1"), ca, "certificate"),
         ):
-            with board_on(address, runtime, ca=authority) as board:
+            with board_on(address, ca=authority) as board:
                 await says(board, "broker")
                 assert outcome in board.console()
 

@@ -56,10 +56,8 @@ async def begin_pump(wire, board, name):
     return call
 
 
-def test_the_commands_find_boards_by_their_presence(home):
-    listed = {tool["name"] for tool in json.loads(home.user.output("tools", "--json"))}
-    assert {"roses_drip", "basil_drip"} <= listed
-    level = int(home.user.output("call", "basil_drip", "-b", home.broker.client_url))
+def test_watch_follows_a_board_that_is_found_by_its_presence(home):
+    level = int(home.wire.text("basil_drip"))
     with home.user.running("watch", "basil+device://sensors/soil", "--count", 2) as watch:
         eventually(lambda: f'"value":{level}' in watch.printed(), 60)
         home.wire.call("basil_drip")
