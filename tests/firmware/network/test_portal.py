@@ -123,7 +123,7 @@ def test_it_closes_when_a_known_network_returns(sim):
 
 
 def test_a_new_network_is_kept_only_once_it_works_and_then_outlives_a_deploy(tmp_path):
-    project = Project(tmp_path, secrets_toml=SECRETS + 'setup_password = "open sesame"\n')
+    project = Project(tmp_path, secrets_toml=SECRETS)
     state = preload(project, tmp_path / "board")
     earlier = '{"format": 1, "ssid": "Barn", "password": "password1"}'
     (state / "wifi.json").write_text(earlier)
@@ -132,7 +132,7 @@ def test_a_new_network_is_kept_only_once_it_works_and_then_outlives_a_deploy(tmp
     with serial_board(tmp_path, state=state, before=before) as sim:
         sim.wait_ready()
         phone = lose_network(sim)
-        assert phone.access_point["password"] == "open sesame"
+        assert phone.access_point["password"] == "set-me-up"
         phone.submit(name, "not this one")
         sim.until(lambda: ": wrong password. Nothing was changed." in phone.page())
         assert sim.files()["wifi.json"].decode() == earlier
