@@ -28,3 +28,22 @@ def introduce(board: Board) -> Board:
     # One that has only just joined may not know its address yet, and gets the stricter route.
     is_forwarded = answer.card.address not in (answer.peer, "")
     return replace(known, route=registry.FORWARDED if is_forwarded else registry.DIRECT)
+
+
+def locate(board: Board, prove: bool = True) -> Board:
+    """The board, at an address where it has just proved itself. Call it before sending a token.
+
+    Without `prove`, it need only give its id, so no token may go there, nor is the address kept.
+    """
+    if not board.route:
+        return board
+    sought = board if prove else replace(board, token=None)
+    try:
+        asyncio.run(identity.ask(sought)).require(sought)
+    except UserError as problem:
+        if not (found := asyncio.run(follow(sought, seconds_old=0))):
+            raise UserError(f"{board.name} was not found: at {board.address}, {problem}.") from None
+        if prove:
+            remember(board, found)
+        return replace(board, url=found.url)
+    return board
