@@ -32,7 +32,7 @@ vent = {type = "servo", pin = 13}
 strip = {type = "neopixel", pin = 5, count = 2}
 tank = {type = "button", pin = 14, states = ["full", "empty"], bad = "empty"}
 soil = {type = "analog", pin = 34, interval = "1s"}
-air = {type = "dht", pin = 4, model = 22}
+air = {type = "sht3x", sda = 21, scl = 22, interval = "1s"}
 """
 
 
@@ -53,7 +53,7 @@ def expect_link(page, state):
 
 
 def unfold(page, title):
-    page.locator("summary", has_text=title).press("Enter")
+    page.locator("summary", has_text=title).click()
     return page.get_by_role("form", name=title)
 
 

@@ -31,8 +31,8 @@ def setup(server):
     @server.tool("Asks twice.", context=True)
     async def interview(ctx):
         first = await ctx.elicit("Who are you?", Str("name"), Int("age", default=None))
-        second = await ctx.elicit(MARKUP, Bool("sure"))
-        return [first, second]
+        second = await ctx.elicit(MARKUP, Bool("sure", "Keep my name"))
+        return dict(first["content"], **second["content"])
 
     @server.tool("Never ends.", context=True)
     async def slow(ctx):
@@ -41,6 +41,20 @@ def setup(server):
             await asyncio.sleep(600)
         finally:
             print("slow has stopped")
+
+    @server.tool("Reports all but its last step.", context=True)
+    async def steps(ctx):
+        for step in range(3):
+            await ctx.progress(step, 3)
+            await asyncio.sleep(0.1)
+
+    @server.tool("Says that it ran.")
+    def count():
+        print("counted")
+
+    @server.tool("Fails.")
+    def crash():
+        raise OSError(110)
 
     @server.tool("Runs only as a task.", context=True, task="required")
     async def errand(ctx):

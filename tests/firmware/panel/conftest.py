@@ -4,6 +4,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from support.panel import GARDEN, all_off
+from support.sim import simulator
+
 OFFLINE = [
     "--disable-gpu",
     "--disable-quic",
@@ -18,9 +21,22 @@ OFFLINE = [
 def browser():
     path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
     assert path, "Install chromium, or set CHROMIUM to the browser's path."
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=15_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+
+
+@pytest.fixture(scope="session")
+def shared_garden(tmp_path_factory):
+    with simulator(tmp_path_factory.mktemp("garden"), GARDEN, heap="256k") as sim:
+        yield sim
+
+
+@pytest.fixture
+def garden(shared_garden):
+    """A board with a part of each kind, and its outputs off."""
+    all_off(shared_garden)
+    return shared_garden
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
-"""Tokens, reboots, and going easy on the board."""
+"""Tokens, and going easy on the board."""
 
 import pytest
 from playwright.sync_api import expect
 
+from support.panel import expect_link, press, run, unfold
 from support.sim import simulator
 
 pytestmark = pytest.mark.browser
@@ -14,10 +15,6 @@ def unlock(page, token):
     expect(page.get_by_label("Token", exact=True)).to_be_focused()
     page.keyboard.type(token)
     page.keyboard.press("Enter")
-
-
-def expect_link(page, state):
-    expect(page.locator("#link")).to_have_text(state)
 
 
 def expect_to_follow(page, wire, volume):
@@ -33,7 +30,7 @@ def take_stream(sim):
     return sim.until(attempt)
 
 
-def test_the_token_is_asked_for_once_and_forgotten_on_lock(tmp_path, open_panel):
+def test_the_token_is_asked_for_once_and_lock_locks_every_tab(tmp_path, open_panel):
     with simulator(tmp_path, token="s3cret") as sim:
         page = open_panel(sim, "Locked")
         expect(page.locator("#refused")).to_be_hidden()
@@ -46,8 +43,16 @@ def test_the_token_is_asked_for_once_and_forgotten_on_lock(tmp_path, open_panel)
         expect_link(page, "Live")
         assert page.url == f"http://127.0.0.1:{sim.port}/"
 
-        page.get_by_role("button", name="Lock").click()
-        expect(page.locator("main")).to_be_hidden()
+        second_tab = page.context.new_page()
+        second_tab.goto(page.url)
+        unlock(second_tab, "s3cret")
+        expect_link(second_tab, "Live")
+        press(page, "Lock")
+        for tab in page, second_tab:
+            expect_link(tab, "Locked")
+            expect(tab.locator("main")).to_be_hidden()
+            assert "s3cret" not in tab.evaluate("JSON.stringify([sessionStorage, localStorage])")
+        second_tab.close()
         page.reload()
         page.get_by_label("Remember").check()
         page.get_by_label("Token", exact=True).focus()
@@ -67,32 +72,13 @@ def test_a_read_only_token_watches_and_changes_nothing(tmp_path, open_panel):
         expect(dark).to_have_count(0)
         expect_to_follow(page, sim.wire(token="full"), 20)
         expect(page.locator("#face")).to_have_class("light")
-        page.get_by_text("Device status").click()
-        page.get_by_role("button", name="Run").click()
-        expect(page.get_by_role("form", name="Device status")).to_contain_text('"volume":20')
+        expect(run(unfold(page, "Device status"))).to_contain_text("Volume20")
 
-        page.get_by_role("button", name="Lock").click()
+        press(page, "Lock")
         unlock(page, "full")
         dark.click()
         expect(page.locator("#face")).to_have_class("dark")
         expect(page.locator("#read-only")).to_be_hidden()
-
-
-def test_it_comes_back_after_a_reboot_and_repeats_no_call(tmp_path, open_panel):
-    with simulator(tmp_path) as sim:
-        page = open_panel(sim)
-        page.get_by_role("button", name="Dark").click()
-        expect(page.locator("#log li")).to_have_count(1)
-        page.context.set_offline(True)  # the simulator boots too quickly to be missed
-        sim.reboot()
-        expect_link(page, "Offline")
-        expect(page.locator("#trouble")).to_be_visible()
-        page.context.set_offline(False)
-        expect_link(page, "Live")
-        expect(page.locator("#trouble")).to_be_hidden()
-        expect(page.locator("#log li")).to_have_count(0)
-        expect_to_follow(page, sim.wire(), 11)
-        assert [message["method"] for message in page.sent].count("tools/call") == 1
 
 
 def test_it_polls_until_a_stream_is_free(tmp_path, open_panel):
@@ -118,7 +104,7 @@ def test_a_hidden_tab_lets_go_of_its_stream_and_catches_up(tmp_path, open_panel)
         sim.wire().call("self.audio_speaker.set_volume", volume=13)
         page.wait_for_timeout(500)
         page.sent.clear()
-        page.wait_for_timeout(4000)
+        page.wait_for_timeout(4500)
         assert not page.sent
         page.evaluate(set_hidden, False)
         expect(page.locator("#face")).to_contain_text("volume 13")

@@ -1,14 +1,16 @@
 """Controls that are built from schemas, and questions to the person."""
 
-import json
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from support.panel import calls, expect_link, link_to, press, run, unfold
 from support.sim import simulator
 
 pytestmark = pytest.mark.browser
+
+DOUBLE_CLICK_MS = 700
 
 
 @pytest.fixture(scope="module")
@@ -24,14 +26,11 @@ def page(sim, open_panel):
     return open_panel(sim)
 
 
-def unfold(page, title):
-    page.locator("summary", has_text=title).press("Enter")
-    return page.get_by_role("form", name=title)
-
-
-def run(form):
-    form.get_by_role("button", name="Run").press("Enter")
-    return form.locator(".outcome")
+def shown(outcome):
+    """A result's names and values."""
+    expect(outcome.locator("time")).to_be_visible()
+    names = outcome.locator("dt:has(+ dd:not(:has(dl)))")
+    return dict(zip(names.all_inner_texts(), outcome.locator("dd:not(:has(dl))").all_inner_texts()))
 
 
 def test_each_kind_of_argument_arrives_as_typed(page):
@@ -43,21 +42,21 @@ def test_each_kind_of_argument_arrives_as_typed(page):
     form.get_by_label("Room").select_option("d")
     form.get_by_label("Path").fill("[1, 2")
     form.get_by_label("X", exact=True).fill("0")
-    expect(run(form)).to_contain_text("path must be")
+    expect(run(form)).to_contain_text("Path must be")
 
     form.get_by_label("Path").fill("[1, 2]")
-    outcome = run(form)
-    expect(outcome).to_have_class("outcome")
-    assert json.loads(outcome.inner_text()) == {
-        "note": " Grüße 🌱",
-        "level": 7,
-        "count": 9007199254740993,
-        "ratio": 0.5,
-        "loud": False,
-        "room": "d",
-        "path": [1, 2],
-        "place": {"x": 0, "y": None},
-        "extra": None,
+    page.wait_for_timeout(DOUBLE_CLICK_MS)
+    assert shown(run(form)) == {
+        "Note": " Grüße 🌱",
+        "Level": "7",
+        "Count": "9007199254740993",
+        "Ratio": "0.5",
+        "Loud": "no",
+        "Room": "d",
+        "Path": "1, 2",
+        "X": "0",
+        "Y": "none",
+        "Extra": "none",
     }
 
 
@@ -83,32 +82,83 @@ def test_the_policy_forbids_requests_to_other_origins(sim, page):
     assert blocked == "connect-src"
 
 
-def test_questions_are_put_to_the_person(page):
+@pytest.mark.parametrize(("button", "answer"), [("Yes", "yes"), ("No", "no")])
+def test_a_lone_flag_is_shown_and_can_be_answered_either_way(page, button, answer):
     outcome = run(unfold(page, "Interview"))
     page.get_by_role("dialog", name="Who are you?").get_by_label("Name").fill("Ada")
     page.keyboard.press("Enter")
-    page.get_by_role("dialog", name="<b>bold</b>").get_by_role("button", name="Yes").click()
-    expect(outcome).to_contain_text("Ada")
-    assert json.loads(outcome.inner_text()) == [
-        {"action": "accept", "content": {"name": "Ada", "age": None}},
-        {"action": "accept", "content": {"sure": True}},
-    ]
+    question = page.get_by_role("dialog", name="<b>bold</b>")
+    expect(question).to_contain_text("Keep my name")
+    press(question, button)
+    assert shown(outcome) == {"Name": "Ada", "Age": "none", "Sure": answer}
+
+
+def test_a_refused_answer_comes_back_as_it_was_typed(page):
+    run(unfold(page, "Interview"))
+    question = page.get_by_role("dialog", name="Who are you?")
+    question.get_by_label("Name").fill("Ada")
+    question.get_by_label("Age").fill("1e30")
+    press(question, "Send")
+    expect(question).to_contain_text("did not accept")
+    expect(question.get_by_label("Name")).to_have_value("Ada")
+    page.keyboard.press("Escape")
 
 
 def test_a_task_is_followed_through_its_question(page):
     outcome = run(unfold(page, "Errand"))
     expect(page.get_by_role("dialog", name="Carry on?")).to_be_visible()
     page.keyboard.press("Escape")
-    expect(outcome).to_have_text("cancel")
+    expect(outcome).to_contain_text("cancel")
 
 
 def test_a_slow_call_shows_progress_and_can_be_cancelled(sim, page):
     outcome = run(unfold(page, "Slow"))
     expect(page.locator("#running")).to_contain_text("Slow is running… 1 of 4")
-    page.get_by_role("button", name="Cancel").click()
-    expect(outcome).to_have_text("Cancelled.")
+    sim.wire().call("count")
+    expect(page.locator("#log li").first).to_contain_text("Count")  # the page is not held up
+    press(page, "Cancel")
+    expect(outcome).to_contain_text("It was stopped")
     sim.wait_for("slow has stopped")
     expect(page.locator("#running")).to_be_hidden()
+
+
+def test_cancelling_a_call_that_has_run_says_so(sim, open_panel):
+    with link_to(sim) as link:
+        page = open_panel(link)
+        before = sim.console().count("counted")
+        form = unfold(page, "Count")
+        page.route("**/mcp", lambda route: hold_the_reply(route, link))
+        outcome = run(form)
+        expect(page.locator("#running")).to_be_visible()
+        sim.wait_for("counted", before + 1)
+        link.delay = 0
+        press(page, "Cancel")
+        expect(outcome).to_have_text("It was too late to cancel: the call had already run.")
+        expect_link(page, "Live")
+
+
+def hold_the_reply(route, link):
+    link.delay = 20 * ('"name":"count"' in route.request.post_data)
+    route.continue_()
+
+
+def test_a_double_click_runs_a_tool_once(page):
+    form = unfold(page, "Count")
+    form.get_by_role("button", name="Run").dblclick(delay=60)
+    expect(form.locator(".outcome")).to_contain_text("Done.")
+    assert len(calls(page, "count")) == 1
+
+
+def test_a_finished_call_fills_its_bar(page):
+    run(unfold(page, "Steps"))
+    page.wait_for_function("() => document.querySelector('progress')?.value === 1")
+    expect(page.locator("#running")).to_be_hidden()
+
+
+def test_a_crash_is_not_told_in_pythons_words(page):
+    expect(run(unfold(page, "Crash"))).to_have_text(
+        "The board's code failed. Its console has the details."
+    )
 
 
 def test_an_image_is_shown(page):

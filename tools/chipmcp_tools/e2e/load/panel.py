@@ -1,49 +1,55 @@
 """Does to the board what the control panel does in a browser, with nobody pressing anything."""
 
 import gzip
+import json
 
-from chipmcp_tools.client import Client, Listener, brief, expect, message_of, require
+from chipmcp_tools.client import Client, Json, Listener, expect, message_of, require
 from chipmcp_tools.client.conversations import UPDATED, watch
 from chipmcp_tools.e2e.device import LOG, SENSORS, STATUS, SYSTEM
 from chipmcp_tools.e2e.health import Health
 
-CHIP_SENSORS = ("temperature", "rssi", "heap")  # these never notify
-MOST_SUBSCRIPTIONS = 16
+ALERTS = "device://alerts"
+ALL_PARTS = SENSORS.format(id="_all")
+CHIP = SENSORS.format(id="temperature")
+READINGS, HISTORY, ROUTINES = "self_get_readings", "self_get_history", "self_routines_list"
 
 
 class Panel:
     def __init__(self, client: Client, health: Health) -> None:
         self.client, self._health = client.modern(elicitation={"form": {}}), health
         self.has_page = True
-        self._sensors: list[str] = []
+        self._tools: set[str] = set()
         self._news: Listener | None = None
 
     def open(self) -> None:
         """Load the page, or load it again."""
         self.close()
         self._fetch_page()
-        require(self.client.listing("tools/list", "tools"), "the panel was given no tools")
-        ids = self.client.result(
-            "completion/complete",
-            ref={"type": "ref/resource", "uri": SENSORS},
-            argument={"name": "id", "value": ""},
-        )["completion"]["values"]
-        self._sensors = [SENSORS.format(id=each) for each in ids]
-        parts = [SENSORS.format(id=each) for each in ids if each not in CHIP_SENSORS]
-        uris = [STATUS, LOG, *parts][:MOST_SUBSCRIPTIONS]
-        self._news = watch(self.client, *uris, toolsListChanged=True)
+        self._tools = {tool["name"] for tool in self.client.listing("tools/list", "tools")}
+        require(self._tools, "the panel was given no tools")
+        topics = [STATUS, LOG, ALL_PARTS] if READINGS in self._tools else [STATUS, LOG]
+        self._news = watch(self.client, *topics, toolsListChanged=True)
         self.poll()
+        for part in self._query(READINGS, fresh=False):
+            self._query(HISTORY, part=part, hours=24, field="value")
 
     def poll(self) -> None:
-        for uri in SYSTEM, STATUS, LOG, *self._sensors:
-            self._read(uri)
+        """Read all that the page reads from time to time, but for its plots."""
+        self._health.observe(self.client.read_json(SYSTEM))
+        self._query(READINGS, fresh=False)
+        self._query(ROUTINES)
+        for uri in STATUS, LOG, CHIP, *([ALERTS] if READINGS in self._tools else []):
+            self.client.read_json(uri)
 
     def follow_news(self) -> None:
         """Read again whatever the stream says has changed."""
         messages = map(message_of, self._news.during(0) if self._news else ())
         changed = {each["params"]["uri"] for each in messages if each.get("method") == UPDATED}
         for uri in sorted(changed):
-            self._read(uri)
+            if uri == ALL_PARTS:
+                self._query(READINGS, fresh=False)
+            else:
+                self.client.read_json(uri)
 
     def close(self) -> None:
         if self._news:
@@ -59,20 +65,6 @@ class Panel:
             expect("the status of the panel's page", page.status, 200)
             require(b"</html>" in gzip.decompress(page.body), "the panel's page is cut short")
 
-    def _read(self, uri: str) -> None:
-        if uri == SYSTEM:
-            self._health.observe(self.client.read_json(uri))
-        elif uri in self._sensors:
-            self._read_sensor(uri)
-        else:
-            self.client.read_json(uri)
-
-    def _read_sensor(self, uri: str) -> None:
-        """An unwired one gives an error, which the page shows. A busy board is a failure."""
-        reply = self.client.request("resources/read", uri=uri)
-        answer = reply.json()
-        if "result" in answer:
-            expect("the URI that was read", answer["result"]["contents"][0]["uri"], uri)
-        else:
-            is_busy = reply.status in (429, 503) or "memory" in answer["error"]["message"]
-            require(not is_busy, f"{uri} gave {brief(answer['error'])}")
+    def _query(self, tool: str, **arguments: object) -> Json:
+        """A failed part is in a good result. A board too busy to give one is a failure."""
+        return json.loads(self.client.text(tool, **arguments)) if tool in self._tools else {}
