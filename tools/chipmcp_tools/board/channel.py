@@ -90,7 +90,7 @@ class Channel(Link):
         with self._turn:
             try:
                 self._connect(self.entry)
-            except (Lost, WrongKey):
+            except UserError:  # whatever is at its address may be another device
                 if (found := finding.locate(self.entry, prove=False)) == self.entry:
                     raise
                 self._connect(found)
