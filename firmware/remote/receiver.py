@@ -104,7 +104,7 @@ def _answer(files: "Files", text: bytes) -> bytes:
 
 def _call(files: "Files", name: str, arguments: "list[Any]") -> "Any":
     if name == "status":
-        return [archive.folder.strip("/"), bool(system.trial), system.safe_mode]
+        return [archive.folder.strip("/"), system.address, bool(system.trial), system.safe_mode]
     if name == "confirm":
         system.trial = 0
     elif name == "reset":

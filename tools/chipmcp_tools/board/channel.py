@@ -39,6 +39,7 @@ class WrongKey(UserError):
 
 class Status(NamedTuple):
     slot: str  # the release that is running
+    address: str | None  # once it has noticed that it is on the network
     is_on_trial: bool
     safe_mode: str | None
 
@@ -103,7 +104,8 @@ class Channel(Link):
             for entry in dict.fromkeys([other or self.entry, self.entry]):
                 with contextlib.suppress(UserError), self._turn:
                     self._connect(finding.locate(entry, prove=False) if is_overdue else entry)
-                    return
+                    if self.status().address:
+                        return
             if is_overdue:
                 next_search = time.monotonic() + _SEARCH_PAUSE_SECONDS
             time.sleep(0.3)
