@@ -24,8 +24,8 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     board = os.getcwd().rstrip("/") + "/"  # before app.py can change directory
     # TLS buffers live outside the heap, and the chip has room for few of them.
     limits = {"connections": 3, "streams": 1} if config["tls"] else {}
-    if memory.budget < 1_000_000:  # without PSRAM, a larger one would not always find its gaps
-        limits["body"] = 2048
+    if not memory.has_psram:
+        limits["body"] = memory.CHIP_BODY
     limits.update(config["limits"])
     system.server = server = Server(
         config["name"],

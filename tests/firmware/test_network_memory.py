@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from chipmcp_tools.sim.standins.memory import SOCKET_BYTES
@@ -50,6 +51,22 @@ def test_a_starved_network_is_told_of_then_recovers_or_restarts_with_outputs_off
         assert "MemoryError: the network ran out of memory" in sim.console()
         system = system_of(sim)
         assert (system["reset_cause"], system["safe_mode"]) == ("hard reset", None)
+
+
+CONGESTED = """
+import esp32
+
+def setup(server):
+    esp32.idf_heap_info = lambda kind: [(100_000, 20_000, 20_000, 20_000)]
+    server.tool("A long text.", name="long")(lambda: "x" * 4000)
+"""
+
+
+def test_a_long_reply_waits_for_the_network_but_not_for_ever(tmp_path):
+    with simulator(tmp_path, toml="", app=CONGESTED) as sim:
+        wire, start = sim.wire(), time.monotonic()
+        assert wire.text("long") == "x" * 4000
+        assert time.monotonic() - start > 3 * 0.25  # for each of its segments
 
 
 def test_a_burst_of_more_connections_than_the_backlog_holds_is_served(board):

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from chipmcp_tools.client import Failed
+from chipmcp_tools.client.conversations import about_task, start_task
 from support.device import BRIGHTNESS, HSV, RGB, STATUS, THEME, VOLUME, settings, tool_names
 from support.sim import simulator
 from support.wire import eventually, text_of
@@ -192,3 +194,24 @@ def test_simulated_work_gives_a_task_to_cancel(board):
 @pytest.mark.parametrize("delay", [5, -1, "soon", None, [1]])
 def test_any_simulated_work_still_gives_the_status(board, delay):
     assert "screen" in board.wire().call(STATUS, __simulateWorkMs=delay)["structuredContent"]
+
+
+SLOW_OFF = """
+import asyncio
+from chipmcp import Bool
+
+def setup(server):
+    @server.tool("A valve that closes slowly.", Bool("on", off=False), task=True)
+    async def valve(on):
+        await asyncio.sleep(60)
+"""
+
+
+@pytest.mark.parametrize("era", ["session", "modern"])
+def test_a_task_that_switches_off_cannot_be_cancelled(tmp_path, era):
+    with simulator(tmp_path, app=SLOW_OFF) as sim:
+        client = sim.wire().in_era(era)
+        task = start_task(client, "valve", on=False)
+        with pytest.raises(Failed, match="It switches off"):
+            about_task(client, "tasks/cancel", taskId=task)
+        assert about_task(client, "tasks/get", taskId=task)["status"] == "working"

@@ -7,7 +7,7 @@ class Limits:
     """Override any of these by name: Limits(body=4096)."""
 
     head = 8192  # bytes in an HTTP request's head
-    body = 16384 if memory.budget > 1_000_000 else 4096  # bytes in a message
+    body = 16384 if memory.has_psram else 4096  # bytes in a message
     nesting = 16  # levels of JSON
     batch = 16  # messages in a batch
     connections = 6

@@ -32,6 +32,9 @@ BUDGETS = {
     "esp32c6": 200_000,
 }
 
+CHIP_BODY = 2048  # bytes of a message that always finds its gaps in the reserve
+BODY_COPIES = 4  # a longer one takes this many times its size while it is read and decoded
+
 _SCALE = 3 if sys.maxsize >> 32 else 2  # on a 64-bit computer, objects are half as large again
 _UNIT = 32 if sys.maxsize >> 32 else 16  # the least that an object takes
 _RESERVE = 7000 * _SCALE
@@ -80,6 +83,7 @@ def _claim() -> "tuple[int, list[None]]":
 
 budget, _anchor = _claim()
 del _claim
+has_psram = budget > 1_000_000
 
 
 def tidy() -> int:
@@ -142,7 +146,7 @@ def release() -> int:
 
 def room_left(limits: "Limits") -> int:
     """What a program may still keep for good, and serve clients up to these limits."""
-    for_requests = max(_WORKING_SET * _MODULE, 4 * limits.body - _RESERVE)
+    for_requests = _WORKING_SET * _MODULE + BODY_COPIES * max(limits.body - CHIP_BODY, 0)
     return release() - _RESERVE - for_requests - limits.connections * _CLIENT
 
 

@@ -80,6 +80,10 @@ def _supply(request: "Request") -> "Json":
 def _cancel(request: "Request") -> "Json":
     task = _find(request)
     running = task.request
+    if running and running.urgent:
+        raise core.failures.invalid_param(
+            request, "taskId", "It switches off, so it runs to its end"
+        )
     if running:
         calls.cancel(running)
         task.collected = True

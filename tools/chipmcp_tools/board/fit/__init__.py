@@ -8,20 +8,18 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from chipmcp.base.memory import BUDGETS
+from chipmcp.base.memory import BODY_COPIES, BUDGETS, CHIP_BODY
 from chipmcp_tools import toolchain
 from chipmcp_tools.board.fit import trial
 from chipmcp_tools.board.slots import SECRETS
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.app import compile_app
 from chipmcp_tools.project.chips import CHIPS, Chip
-from chipmcp_tools.project.config import CHIP_BODY
 from chipmcp_tools.release import Files, archive
 
 TLS_BYTES = 35_000  # of the network's memory, for one connection at its peak
 # A heap grows by at least its own size, and an S2 cannot spare that much from its first.
 HEAPS = BUDGETS | {"esp32s2": 64_000}
-BODY_COPIES = 4  # a message takes this many times its size while it is read and decoded
 
 _HEAP_PER_BYTECODE = 1.7
 _HEAP_BESIDE_BYTECODE = 45_000  # names, and the room for requests

@@ -9,15 +9,15 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from chipmcp.base.memory import CHIP_BODY
 from chipmcp_tools import release, toolchain
 from chipmcp_tools.board.fit.heap_map import large_allocations
 from chipmcp_tools.board.slots import SECRETS
-from chipmcp_tools.project.config import CHIP_BODY
 from chipmcp_tools.release import Files
 
 _HEAP = 2_000_000
 BEYOND = _HEAP // 2
-_USUAL_RATIO = 1.42  # of a release's need here to its need on the ESP32 port
+_USUAL_RATIO = 1.46  # of a release's need here to its need on the ESP32 port
 _SECONDS = 10
 _REMEMBERED = toolchain.CACHE / "trials"
 _HERE = Path(__file__).parent
