@@ -13,6 +13,7 @@ PARTS = {
     "safety": ["tests/firmware/safety/test_any_mix.py"],
     "fuzz": ["tests/fuzz", "tests/lib/transports/test_parsers.py"],
     "greenhouse": ["tests/soak/test_greenhouse.py"],
+    "deploys": ["tests/soak/test_deploys.py"],
     "load": ["tests/soak/test_load.py"],
 }
 
