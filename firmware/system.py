@@ -19,6 +19,7 @@ server: "Server" = None  # from early in the boot  # pyright: ignore[reportAssig
 safe_mode: "str | None" = None  # the reason
 dead_task = ""  # the error of the last background task that died
 reset_cause = ""
+room = 0  # bytes of the heap that the project left over at boot
 fault = ""  # what ended the run before this one, until that has been written down
 trial = 0  # the uptime at which a release that is on trial gives up
 is_restarting = False  # on purpose, so the end of the main task is no crash
