@@ -3,6 +3,7 @@
 import struct
 
 from chipmcp import ToolError
+from chipmcp.base import memory
 from firmware import history, parts, system
 
 TYPE_CHECKING = False
@@ -21,6 +22,8 @@ def get(part: str, hours: float, field: str) -> "Report":
     keys = _keys(system.parts[part])
     if field not in keys:
         raise ToolError("field must be one of %s for %s." % (", ".join(sorted(keys)), part))
+    if not memory.has_room(history.HEAP, True):
+        raise ToolError("The device is short of memory. Try again in a moment.")
     facts = parts.facts(part)
     wanted = [keys[field]]
     if "on" in keys or facts["fields"]["value"] == "flag":

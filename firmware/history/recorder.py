@@ -3,6 +3,7 @@
 import struct
 import time
 
+from chipmcp.base import memory
 from firmware import alerts, history, system
 
 TYPE_CHECKING = False
@@ -12,10 +13,14 @@ if TYPE_CHECKING:
 PAGEABLE = True
 
 _PERIOD = 300
+_LONGEST_MS = 14 * 60_000  # that a save waits for room
 _FLOATS = 7  # of a channel
 
 
 def chore() -> int:
+    is_overdue = time.ticks_diff(time.ticks_ms(), history.began) > _LONGEST_MS
+    if not (memory.has_room(history.HEAP, True) or is_overdue):
+        return 10
     start, end, _ = span = pending()
     if end - start > _PERIOD // 2:
         _tell_of_failures()

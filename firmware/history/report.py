@@ -23,10 +23,8 @@ class Report:
     ) -> None:
         """A table has each point's tally. The second, if there is one, is that of being on."""
         self.first, self.step, self.end, self.tables = first, step, end, tables
-        self.text = firmware.timestamps.text
-        heading.update(
-            start=self.text(first), end=self.text(end), seconds=end - first, step_seconds=step
-        )
+        self.date, text = firmware.timestamps.as_json, firmware.timestamps.text
+        heading.update(start=text(first), end=text(end), seconds=end - first, step_seconds=step)
         whole = _figures([_total(table) for table in tables], 0, end - first)
         self.opening = b'%s,%s,"points":[' % (json.dumps(heading).encode()[:-1], whole)
 
@@ -36,10 +34,13 @@ class Report:
         for point, begins in enumerate(range(self.first, self.end, self.step)):
             at, ago = 16 * point, self.end - begins
             if comma or any(self.tables[-1][at : at + 4]):
-                date = self.text(begins)
-                date = b'"%s"' % date.encode() if date else b"null"
                 figures = _figures(self.tables, at, min(self.step, ago))
-                yield b'%s{"time":%s,"seconds_ago":%d,%s}' % (comma, date, ago, figures)
+                yield b'%s{"time":%s,"seconds_ago":%d,%s}' % (
+                    comma,
+                    self.date(begins),
+                    ago,
+                    figures,
+                )
                 comma = b","
         yield b"]}"
 
