@@ -9,15 +9,18 @@ from errno import ENODEV
 
 from machine import I2C, Pin, SoftI2C
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+_buses: "dict[int, tuple[I2C | SoftI2C, Pin]]" = {}
 
 
-def open_bus(sda: int, scl: int, shared: bool) -> "I2C | SoftI2C":
-    if shared:
-        return I2C(0, sda=Pin(sda), scl=Pin(scl), freq=400000)
-    return SoftI2C(sda=Pin(sda), scl=Pin(scl), freq=100000, timeout=2000)
+def open_bus(sda: int, scl: int, shared: bool) -> "tuple[I2C | SoftI2C, Pin]":
+    """The bus, and its data line. `shared` says that it is the screen's."""
+    if sda not in _buses:
+        line = Pin(sda)
+        if shared:
+            _buses[sda] = I2C(0, sda=line, scl=Pin(scl), freq=400000), line
+        else:
+            _buses[sda] = SoftI2C(sda=line, scl=Pin(scl), freq=100000, timeout=2000), line
+    return _buses[sda]
 
 
 def answers(bus: "I2C | SoftI2C", address: int) -> bool:
@@ -33,9 +36,8 @@ def answers(bus: "I2C | SoftI2C", address: int) -> bool:
 class Chip:
     """Making one sends nothing to the chip, which may be plugged in later."""
 
-    def __init__(self, address: int, **wiring: "Any") -> None:
-        self.bus = open_bus(**wiring)
-        self.sda = Pin(wiring["sda"])
+    def __init__(self, sda: int, scl: int, shared: bool, address: int) -> None:
+        self.bus, self.sda = open_bus(sda, scl, shared)
         self.address = address
 
     def write(self, data: bytes) -> None:

@@ -4,8 +4,8 @@ from firmware.parts.i2c import Chip
 from firmware.parts.sensor import within
 
 
-def connect(offset: float, **wiring: int) -> object:
-    chip = Chip(**wiring)
+def connect(offset: float, sda: int, scl: int, shared: bool, address: int) -> object:
+    chip = Chip(sda, scl, shared, address)
 
     def sample() -> dict:
         (raw,) = struct.unpack(">h", chip.read(0, 2))

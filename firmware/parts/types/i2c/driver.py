@@ -23,7 +23,7 @@ _STUCK = const(8)  # slow tries in a row; a garbage collection can make one slow
 
 
 def connect(sda: int, scl: int, shared: bool) -> "Sample":
-    bus = open_bus(sda, scl, shared)
+    bus, _ = open_bus(sda, scl, shared)
 
     async def sample() -> "Reading":
         found, slow = [], 0
