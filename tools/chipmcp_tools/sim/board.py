@@ -53,7 +53,7 @@ class Board:
 
     def record(self, kind: str, **facts: Any) -> None:
         self._on_event({"t": self.clock.monotonic(), "kind": kind, **facts})
-        self.clock.notice(kind)
+        self.clock.notice(facts)
 
     def record_change(self, kind: str, **facts: Any) -> None:
         """Record the state of an output, unless it is as it was."""

@@ -19,13 +19,13 @@ from chipmcp_tools.project.parts.settings import milliseconds
 from chipmcp_tools.sim.standins.base import Module, Slow
 
 if TYPE_CHECKING:
-    from chipmcp_tools.sim.board import Board
+    from chipmcp_tools.sim.board import Board, Event
 
 EPOCH = 946_684_800  # the chip's, in Unix time
 NAME_NOT_FOUND = -202
 DAY = 86_400
 SETTLING_MS = (300, 300, 300)  # follow a long leap, so that sensors finish converting
-CLOSE_SECONDS = 60  # after an output changes, leaps are a second long for this long
+CLOSE_SECONDS = 60  # after an output comes on, leaps are a second long for this long
 LINGER_SECONDS = 0.5
 PATIENCE_SECONDS = 20
 
@@ -85,6 +85,7 @@ class Clock:
         self._world_offset = time.time() - time.monotonic()
         self._chip_offset = -time.monotonic()
         self._skip: Skip | None = None
+        self._at_boot: dict[int | None, float] = {}
         self._close_until = self._linger_until = 0.0
         self.alarms: dict[Alarm, None] = {}  # in the order in which they were set
 
@@ -109,10 +110,13 @@ class Clock:
     def reset(self, cause: str) -> None:
         if cause in ("power", "button"):
             self.set_chip(EPOCH)
+        self._at_boot.clear()
         self._end_skip("the board restarted, which ended the skip.")
 
-    def notice(self, event: str) -> None:
-        if event in ("pin", "pwm"):
+    def notice(self, facts: "Event") -> None:
+        """An output comes on when it leaves the state that the boot gave it."""
+        state = facts.get("level", facts.get("duty"))
+        if state is not None and self._at_boot.setdefault(facts.get("pin"), state) != state:
             self._close_until = self.monotonic() + CLOSE_SECONDS
 
     def linger(self) -> None:
