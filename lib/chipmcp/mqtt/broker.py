@@ -105,6 +105,8 @@ def back_off(connection: "Connection") -> float:
         connection.pause = 1
     pause, connection.pause = connection.pause, min(connection.pause * 2, 60)
     reason = " ".join(str(connection.failure or "no answer").split())[:120]
+    if reason.startswith("-20"):  # all that a chip's getaddrinfo() says is -202, or the like
+        reason = "its name was not found"
     _say(connection, "%s; trying again within %d s" % (reason, pause))
     # Spread out, so that boards that lost the broker together do not return together.
     return pause * (0.5 + os.urandom(1)[0] / 512)
