@@ -3,7 +3,7 @@
 import pytest
 
 from support.parts import accepted, refused
-from support.sim import simulator
+from support.sim import repl, simulator
 
 TOML = """
 builtin_tools = true
@@ -154,3 +154,12 @@ def test_an_encoder_follows_both_ways(sim):
 def test_a_control_that_does_not_suit_the_part_is_refused(sim, line):
     with pytest.raises(AssertionError, match="takes"):
         sim.control(line)
+
+
+def test_a_blank_board_has_the_projects_chips_for_what_is_deployed_to_it(tmp_path):
+    (tmp_path / "device.toml").write_text('parts.sun = { type = "bh1750", sda = 21, scl = 22 }')
+    with repl(tmp_path, options=["--project", tmp_path]) as board:
+        board.exec("from machine import I2C, Pin; bus = I2C(0, sda=Pin(21, Pin.OUT), scl=22)")
+        assert board.eval("bus.scan()") == [0x23, 0x3C]
+        board.sim.control("fail sun")
+        assert board.eval("bus.scan()") == [0x3C]

@@ -99,6 +99,20 @@ def test_what_may_be_right_is_let_through(decorator, parameters):
     check(app(decorator, parameters))
 
 
+def test_a_declaration_that_the_library_lacks():
+    check("from chipmcp import ToolError, websocket")
+    with pytest.raises(UserError, match="line 1: chipmcp has no String"):
+        check("from chipmcp import String")
+
+
+def test_two_tools_of_one_name():
+    first, second = app('tool("x")', ""), '    @server.tool("y")\n    def dim(): ...\n'
+    with pytest.raises(UserError, match="line 6: line 4 has a tool named dim too"):
+        check(first + second)
+    check(first + '    server.remove_tool("dim")\n' + second)
+    check(first + second.replace('"y"', '"y", name="other"'))
+
+
 def test_names_are_followed_into_other_modules_and_calls(tmp_path):
     (tmp_path / "app.py").write_text("from lamp.tools import setup")
     (tmp_path / "lamp").mkdir()

@@ -74,7 +74,7 @@ def test_the_templates_examples_are_valid_and_its_app_runs(tmp_path):
     config = load_config(project.folder)
     assert config["pins"]["screen"]["sda"] == 21
     assert config["limits"]["body"] == 2048
-    assert [part["id"] for part in config["parts"]] == ["pump"]
+    assert [part["id"] for part in config["parts"]] == ["pump", "air"]
 
 
 def run_pytest(folder):

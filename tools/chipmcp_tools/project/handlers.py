@@ -8,8 +8,10 @@ doubt.
 import ast
 import contextlib
 from collections.abc import Collection, Iterator
+from importlib.util import find_spec
 from typing import Any
 
+import chipmcp
 from chipmcp import Array, Bool, Float, Int, Object, Server, Str
 from chipmcp.core import raw_schema
 from chipmcp.core.declaration import Argument
@@ -58,7 +60,11 @@ class Checker:
                 self._servers |= {parameter.arg for parameter in node.args.args[:1]}
 
     def check(self, node: ast.AST) -> None:
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        if isinstance(node, ast.ImportFrom) and node.module == "chipmcp":
+            with self._at(node):
+                _check_import(node)
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            self._check_tool_names(node.body)
             is_wrapped = False
             for decorator in reversed(node.decorator_list):
                 if self._kind(decorator):
@@ -75,6 +81,21 @@ class Checker:
                 is_bare = not getattr(handler, "decorator_list", None)
                 is_known = isinstance(handler, Function) and is_bare
                 self._register(node.func, handler if is_known else None)  # pyright: ignore
+
+    def _check_tool_names(self, body: list[ast.stmt]) -> None:
+        """Of the tools that a function registers one after the other, whatever happens."""
+        lines: dict[str, int] = {}
+        for node in body:
+            if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                if "remove_tool" in ast.unparse(node):
+                    return
+            elif node.decorator_list and isinstance(call := node.decorator_list[-1], ast.Call):
+                options = self._options(call)
+                name = options.get("name") or node.name
+                if self._kind(call.func) == "tool" and name is not UNKNOWN and None not in options:
+                    if lines.setdefault(name, node.lineno) != node.lineno:
+                        with self._at(node):
+                            raise ValueError(f"line {lines[name]} has a tool named {name} too")
 
     def _kind(self, node: ast.AST) -> str | None:
         """Which of the server's decorators the node names, if any."""
@@ -138,6 +159,12 @@ class Checker:
         if handler:
             with self._at(handler):
                 _check_parameters(handler, kind, texts, arguments, options)
+
+
+def _check_import(statement: ast.ImportFrom) -> None:
+    for name in (alias.name for alias in statement.names):
+        if name != "*" and not hasattr(chipmcp, name) and not find_spec(f"chipmcp.{name}"):
+            raise ImportError(f"chipmcp has no {name}. It declares with: {', '.join(DECLARATIONS)}")
 
 
 def _declare(kind: type[Argument], texts: list, children: list, options: dict) -> Any:

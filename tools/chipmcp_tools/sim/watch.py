@@ -5,6 +5,8 @@ from pathlib import Path
 
 import watchfiles
 
+from chipmcp_tools.project.app import OURS
+
 SUFFIXES = (".py", ".toml", ".pem", ".crt", ".key")
 
 
@@ -29,8 +31,9 @@ def _folders(project: Path) -> set[Path]:
 
 def _packages(folder: Path) -> Iterator[Path]:
     for marker in folder.glob("*/__init__.py"):
-        yield marker.parent
-        yield from _packages(marker.parent)
+        if marker.parent.name not in OURS:  # which a release never takes from the project
+            yield marker.parent
+            yield from _packages(marker.parent)
 
 
 def _is_source(path: Path) -> bool:

@@ -48,7 +48,7 @@ class SoftI2C(StandIn):
         self._pins = wire_of(board, sda).number, wire_of(board, scl).number
         super().__init__(board, self._pins)
         for number in self._pins:
-            board.wires[number].change(pull=Pin.PULL_UP)
+            board.wires[number].change(mode=Pin.OPEN_DRAIN, latch=1, pull=Pin.PULL_UP)
 
     def scan(self) -> list[int] | Slow:
         if self._stuck():
