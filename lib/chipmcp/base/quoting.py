@@ -32,7 +32,7 @@ def quoted(data: "Any") -> "Part":
 
 
 def of_pieces(pieces: "Callable[[], Iterator[bytes]]") -> "Part":
-    """The text that a generator function yields, in pieces of whole characters."""
+    """The JSON text that a generator function yields, as a string."""
     return _pieces, pieces
 
 
@@ -61,7 +61,7 @@ def _text(data: str) -> "Iterator[bytes]":
 def _pieces(pieces: "Callable[[], Iterator[bytes]]") -> "Iterator[bytes]":
     yield b'"'
     for piece in pieces():
-        yield _escaped(piece.decode())
+        yield piece.replace(b"\\", b"\\\\").replace(b'"', b'\\"')  # JSON has no control characters
     yield b'"'
 
 
