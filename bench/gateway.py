@@ -126,7 +126,7 @@ def measure(
 ) -> None:
     boards = [f"{name}={port}" for name, port in (online | offline).items()]
     port, began = free_port(), time.perf_counter()
-    options = ["--http", port] if use_http else []
+    options = ["--most-tools", 10_000, *(["--http", port] if use_http else [])]
     with chipmcp(folder, "gateway", *boards, *options, stdout=subprocess.PIPE) as process:
         if use_http:
             await_port(port, process)
