@@ -10,8 +10,7 @@ let lastId = 0;
 const send = (message) => parent.postMessage({ jsonrpc: "2.0", ...message }, "*");
 const notify = (method, params) => send({ method, params });
 
-// Returns the result, or throws a Refusal or a Silence. Without `patience` it waits for ever, since
-// the host may be asking the person.
+// Returns the result, or throws a Refusal or, after `patience` milliseconds, a Silence.
 export function request(method, params, patience) {
   const id = ++lastId;
   send({ id, method, params });

@@ -11,21 +11,25 @@ import { plainError } from "../shared/words.js";
 import { connect, request } from "./host.js";
 
 const READ_MS = 15e3; // longer than the gateway takes to find a board offline
+const ACT_MS = 60e3; // the host may be asking the person
 const READINGS_MS = 5000;
 const PLOTS_MS = 10e3;
 
 const board = JSON.parse($("board").textContent);
 let prefix = ""; // which a gateway to several boards puts before each tool's name
-let [isInView, isClosed] = [true, false];
+let [isInView, isClosed, hasRead] = [true, false, false];
 let updates, input;
 
 const call = (name, values, patience) =>
   request("tools/call", { name: prefix + name, arguments: values }, patience);
 const query = async (name, values) => dataOf(await call(name, values, READ_MS));
-const act = (tool, values) => call(tool.name, values).finally(() => updates.refresh("readings"));
+const act = (tool, values) =>
+  call(tool.name, values, ACT_MS).finally(() => updates.refresh("readings"));
 const parts = partsView({ query, act, wake: () => updates?.refresh("plots") });
-const readReadings = async () =>
+async function readReadings() {
   parts.showReadings(await query("self_get_readings", { fresh: false }));
+  hasRead = true;
+}
 
 // A call of self.get_history is about one part, so that is shown alone.
 function showParts(canCall) {
@@ -37,9 +41,9 @@ function showParts(canCall) {
   updates?.refresh("readings", "plots");
 }
 
-// Where the host passes no calls on, the result that the model got is all that there is.
+// The result that the model got stands until there is a newer one, if the host passes calls on.
 function showResult(result) {
-  if (updates) return;
+  if (hasRead) return;
   if (result.isError) return say($("trouble"), plainError(textOf(result)));
   const data = dataOf(result);
   if (input?.part) parts.showPlot(data, input.hours ?? 24);

@@ -12,10 +12,6 @@ import {
 } from "../shared/words.js";
 
 const WHO = { device: "The board", unknown: "A client" };
-const REASONS = {
-  "max_on reached": "It had been on for as long as it may.",
-  "time is up": "Its time was up.",
-};
 const DELIVERIES = { waiting: "Not sent yet", failed: "Could not be sent" };
 const LITERALS = { True: true, False: false };
 
@@ -84,8 +80,7 @@ export function showLog(entries, findPart) {
     const what = tool ? callText(tool, entry.arguments, findPart) : eventText(action, findPart);
     const mark = refused && make("b", {}, result === "Cancelled." ? "Stopped: " : "Refused: ");
     const who = (WHO[client] ?? capital(client)) + (repeats > 1 ? `, the last of ${repeats}` : "");
-    const detail =
-      !["ok", "Cancelled."].includes(result) && (REASONS[result] ?? plainError(result));
+    const detail = !["ok", "Cancelled."].includes(result) && plainError(result);
     return entryNode({ ...entry, isBad: refused, text: [mark, what], detail, who });
   });
   fill($("log"), ...nodes.reverse());
@@ -98,7 +93,7 @@ export function showAlerts(alerts) {
     const detail = [readings, delivery].filter(Boolean).join(" · ");
     return entryNode({
       ...alert,
-      text: [plainError(alert.text)],
+      text: [alert.source.startsWith("routine") ? alert.text : plainError(alert.text)],
       detail,
       who: WHO[alert.source] ?? capital(alert.source),
     });

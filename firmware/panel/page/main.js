@@ -26,6 +26,7 @@ const HISTORY_MS = 10e3; // a week's takes many reads of flash
 let tools = [];
 let status = {};
 let routines = [];
+let alerts = [];
 let logMarks;
 
 const toolNamed = (name) => tools.find((tool) => tool.name === name);
@@ -133,7 +134,8 @@ async function readRoutines() {
 }
 
 async function readAlerts() {
-  showAlerts(hasParts() ? await readResource(ALERTS) : []);
+  alerts = hasParts() ? await readResource(ALERTS) : [];
+  showAlerts(alerts);
 }
 
 async function readChip() {
@@ -151,8 +153,7 @@ function listen() {
 }
 
 function showState(state, reason) {
-  const kind = news.isLive() ? "Live" : news.isOpening() ? "Connecting" : "Polling";
-  showLink(isLocked() ? "Locked" : state === "Fresh" ? kind : state, reason);
+  showLink(isLocked() ? "Locked" : state === "Fresh" ? news.state() : state, reason);
   if (state === "Fresh") $("main").hidden = false;
   if (isLocked()) $("main").hidden = $("restart").hidden = true;
   const hasToken = !isLocked() && !!currentToken() && !$("main").hidden;
@@ -168,7 +169,7 @@ function hangUp() {
 
 // Seconds between reads, with the stream and without it. Some read comes every five seconds, so
 // that a board which has gone is soon missed.
-const pace = (live, polling) => () => 1000 * (news.isLive() ? live : polling);
+const pace = (live, polling) => () => 1000 * (news.state() === "Live" ? live : polling);
 const news = newsStream(
   (...names) => updates.refresh(...names),
   () => updates.refresh("system"),
@@ -186,7 +187,10 @@ const updates = schedule(
     stream: { read: listen, every: pace(3, 3) },
     log: { read: readLog, every: pace(60, 6) },
     routines: { read: readRoutines, every: pace(30, 30) },
-    alerts: { read: readAlerts, every: pace(60, 60) },
+    alerts: {
+      read: readAlerts,
+      every: () => (alerts.some((each) => each.delivery === "waiting") ? 10e3 : 60e3),
+    },
     chip: { read: readChip, every: pace(60, 60) },
     plots: { read: parts.readPlot, every: pace(10, 10) },
   },

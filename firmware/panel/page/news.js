@@ -7,11 +7,11 @@ const REOPEN_MS = 10e3; // each refusal costs the board a connection
 // `topics` maps a URI to a source. `onNews(...sources)` hears of changes, `onEnd` of a lost stream.
 export function newsStream(onNews, onEnd) {
   let stream;
-  let [isLive, triedAt] = [false, 0];
+  let [state, triedAt] = ["Connecting", 0];
 
   function close() {
     stream?.abort();
-    [stream, isLive, triedAt] = [undefined, false, 0];
+    [stream, state, triedAt] = [undefined, "Connecting", 0];
   }
 
   async function open(topics) {
@@ -22,7 +22,7 @@ export function newsStream(onNews, onEnd) {
       if (method === "notifications/resources/updated") onNews(topics[params.uri]);
       if (method === "notifications/tools/list_changed") onNews("tools");
       if (method === "notifications/subscriptions/acknowledged") {
-        isLive = true;
+        state = "Live";
         onNews(...Object.values(topics)); // they may have changed since they were read
       }
     };
@@ -31,9 +31,9 @@ export function newsStream(onNews, onEnd) {
       () => {},
     );
     if (stream !== own) return;
-    [stream, isLive] = [undefined, false];
+    [stream, state] = [undefined, "Polling"];
     onEnd();
   }
 
-  return { open, close, isLive: () => isLive, isOpening: () => !isLive && (!!stream || !triedAt) };
+  return { open, close, state: () => state };
 }

@@ -34,6 +34,13 @@ export const COMPARISONS = {
 };
 const STATES = { ready: "", holding: "Active now" };
 
+// Times are shown by the board's clock, as a routine gives them, so their offset is dropped.
+const boardTime = (time) => timeText(time.slice(0, 19));
+const spanText = (text) =>
+  text.replace(/^([\d.]+)\s*([a-z]+)$/, (_, count, unit) =>
+    quantity(+count, unit === "m" ? "min" : unit),
+  );
+
 function conditionText(text, findPart) {
   return text.replace(
     /([\w-]+)(?:\.(\w+))?\s*([<>]=?|[=!]=)\s*(\S+)/g,
@@ -64,21 +71,23 @@ function routineText(
     `At ${listText(itemsOf(at))} ${dayNames.length ? `on ${listText(dayNames)}` : "every day"}`;
   const trigger =
     times ??
-    (every ? `Every ${every}` : `When ${conditionText(when, findPart)}${clause("for", held)}`);
+    (every
+      ? `Every ${spanText(every)}`
+      : `When ${conditionText(when, findPart)}${clause("for", held && spanText(held))}`);
   const acts = [
     set && `turn ${spaced(set)} ${settingText(to ?? {}, findPart(set))}${clause("until", until)}`,
     notify && `send the alert “${notify}”`,
   ];
-  const limit = cooldown ? `, at most once in ${cooldown}` : "";
+  const limit = cooldown ? `, at most once in ${spanText(cooldown)}` : "";
   return `${trigger}${only_if ? "," : ""}${clause("if", only_if)}: ${acts.filter(Boolean).join(", and ")}${limit}.`;
 }
 
 function runsText({ last, next }) {
   const result = last && last.result !== "ok" ? ` (${plainError(last.result)})` : "";
   const past = last
-    ? `Last: ${last.time ? timeText(last.time) : "time unknown"}${result}`
+    ? `Last: ${last.time ? boardTime(last.time) : "time unknown"}${result}`
     : "Has not run yet";
-  return past + (next ? ` · Next: ${timeText(next)}` : "");
+  return past + (next ? ` · Next: ${boardTime(next)}` : "");
 }
 
 // `act(verb, values)` calls self.routines.set or delete.
@@ -125,7 +134,8 @@ export function routinesView(act, findPart) {
   const showList = keptList($("routine-list"), keyOf, (routine) =>
     routineView(routine, act, findPart),
   );
-  return ({ routines, problem }, canChange) => {
+  return ({ routines, problem, timezone }, canChange) => {
+    say($("timezone"), timezone);
     say($("routine-problem"), problem && plainError(problem));
     const views = showList(routines.map((routine) => ({ ...routine, canChange })));
     for (const [index, view] of views.entries()) view.show(routines[index]);

@@ -6,7 +6,7 @@ import { plainError } from "./words.js";
 export function showLink(state, reason) {
   const troubles = {
     Offline: "The board does not answer, so these values are old. Trying again…",
-    Busy: `These values are old. ${plainError(reason ?? "")}`,
+    Outdated: `These values are old. ${plainError(reason ?? "")}`,
   };
   say($("link"), state);
   say($("trouble"), troubles[state]);

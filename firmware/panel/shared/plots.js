@@ -45,15 +45,16 @@ function curve(points, { min, max }) {
 }
 
 // A bar for each step in which it was on, as high as its share of that step. A short run shows too.
+// Below them a line runs for as long as the board kept a record.
 function bars(points, { step_seconds }) {
   const box = ({ left, right }, height) =>
     `M${left},100v${-height}H${Math.max(right, left + 0.5)}V100z`;
   const share = (point) =>
     point.on_seconds / Math.max(1, Math.min(step_seconds, point.seconds_ago));
-  const known = points.map((point) => box(point, 100));
+  const known = points.map((point) => box(point, 6));
   const on = points.filter((point) => point.on_seconds);
   const times = on.map((point) => box(point, Math.min(100, 25 + 75 * share(point))));
-  return [path("band", known), path("bars", times)];
+  return [path("known", known), path("bars", times)];
 }
 
 // `onName` is what a two-state part is called while its value is true.

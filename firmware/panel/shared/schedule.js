@@ -8,7 +8,7 @@ const REFUSALS = 3; // in a row, after which a source's values count as old
 
 // Each source is {read, every, isEssential}. `every()` gives the milliseconds to its next read, and
 // `read` may return true to go again at once. Those that are due together go in the order given.
-// While the board is silent, only the first is tried. `onState` hears "Offline", "Busy", "Fresh" or
+// While the board is silent, only the first is tried. `onState` hears "Offline", "Outdated", "Fresh" or
 // "Connecting", with the reason for a refusal.
 export function schedule(sources, { isPaused, onState, onOutage }) {
   const all = Object.values(sources);
@@ -18,7 +18,7 @@ export function schedule(sources, { isPaused, onState, onOutage }) {
     const old = all.filter((source) => source.isEssential && source.isOld);
     const refused = old.find((source) => source.refusals >= REFUSALS);
     onState(
-      isOffline ? "Offline" : refused ? "Busy" : old.length ? "Connecting" : "Fresh",
+      isOffline ? "Offline" : refused ? "Outdated" : old.length ? "Connecting" : "Fresh",
       refused?.reason,
     );
   }
@@ -40,7 +40,8 @@ export function schedule(sources, { isPaused, onState, onOutage }) {
     if (error instanceof Refusal) {
       if (++source.refusals >= REFUSALS) source.isOld = true;
       source.reason = error.message;
-      source.due = Date.now() + RETRY_MS * (0.5 + Math.random()); // apart from other viewers
+      // Ever more slowly, and apart from other viewers.
+      source.due = Date.now() + RETRY_MS * Math.min(source.refusals / 2, 5) * (0.5 + Math.random());
     } else if (error instanceof Silence) {
       // A crowded board closes idle connections, so one broken request is no outage.
       if (error.isTimeout || ++misses > 1) goOffline();

@@ -77,6 +77,12 @@ const REWORDINGS = [
   [/^(The|This) client does not offer.*/, "This needs an AI client, and cannot be done here."],
   [/^Internal error.*/, "The board's code failed. Its console has the details."],
   [/^Invalid argument: /, ""],
+  [/^max_on reached/, "It had been on for as long as it may."],
+  [/^time is up/, "Its time was up."],
+  [/^only_if no longer holds:/, "It may run only if"],
+  [/ \((min_off|interlock_wait|only_if)\)/, ""],
+  [/ == /g, " is "],
+  [/only_if does not hold/, "its condition was not met"],
   [/\w*Error: (\[Errno \d+\] )?(ETIMEDOUT|ENODEV|EIO)/, "it does not answer"],
   [/\b\w*(Error|Exception): (\[Errno \d+\] )?/, ""],
 ];

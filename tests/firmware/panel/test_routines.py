@@ -1,5 +1,6 @@
 """Routines and alerts."""
 
+import json
 import re
 
 import pytest
@@ -27,7 +28,7 @@ cooldown = "6h"
 
 @pytest.fixture(scope="module")
 def sim(tmp_path_factory):
-    toml = 'timezone = "UTC"' + GARDEN + ROUTINES
+    toml = 'timezone = "Europe/Berlin"' + GARDEN + ROUTINES
     with simulator(
         tmp_path_factory.mktemp("routines"),
         toml,
@@ -42,7 +43,7 @@ def sim(tmp_path_factory):
 @pytest.fixture
 def unlocked(sim, open_panel):
     def unlocked(token):
-        page = open_panel(sim, "Locked", timezone_id="UTC", locale="en-GB")
+        page = open_panel(sim, "Locked", timezone_id="Asia/Tokyo", locale="en-GB")
         page.get_by_label("Token", exact=True).fill(token)
         press(page, "Unlock")
         return page
@@ -51,7 +52,7 @@ def unlocked(sim, open_panel):
 
 
 def listed(sim):
-    routines = sim.wire(token="full").call("self.routines.list")["structuredContent"]["routines"]
+    routines = json.loads(sim.wire(token="full").text("self.routines.list"))["routines"]
     return {routine["name"]: routine for routine in routines}
 
 
@@ -73,7 +74,7 @@ def test_an_alert_and_the_last_run_appear(sim, unlocked):
     expect(tile(page, "Dry")).to_contain_text("Has not run yet")
     sim.control("hold tank")
     expect(page.locator("#alerts li")).to_contain_text("The <b>tank</b> is empty")
-    expect(tile(page, "Dry")).to_contain_text(re.compile(r"Last: \d+:\d\d"))
+    expect(tile(page, "Dry")).to_contain_text(re.compile(r"Last: .*\d+:\d\d"))
 
 
 def test_the_form_adds_a_routine_that_acts_and_it_can_be_deleted(sim, unlocked):

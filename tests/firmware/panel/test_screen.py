@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from support.panel import unfold
 from support.sim import PINS, simulator
 
 pytestmark = pytest.mark.browser
@@ -47,12 +48,14 @@ def test_the_keyboard_alone_reaches_the_pins(sim, open_panel):
     assert sim.wire().call("self.get_device_status")["structuredContent"]["audio"]["volume"] == 100
 
 
-def test_the_colour_picker_sets_the_light(sim, open_panel):
+def test_the_colour_picker_sets_the_light_and_forms_open_at_the_settings(sim, open_panel):
     page = open_panel(sim)
     page.locator("#screen [type=color]").fill("#ff8001")
     expect(page.locator("#light")).to_have_css("background-color", "rgb(255, 128, 1)")
     sim.wait_event("neopixel", colours=[[255, 128, 1]])
     expect(page.locator("#log li").first).to_contain_text("Panel")
+    expect(unfold(page, "Set volume").get_by_role("slider")).to_have_value("50")
+    expect(unfold(page, "Set colour by RGB").get_by_label("Green")).to_have_value("128")
 
 
 def test_safe_mode_is_announced(tmp_path, open_panel):

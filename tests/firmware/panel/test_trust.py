@@ -120,7 +120,7 @@ def test_a_refused_read_is_not_a_failed_part(garden, open_panel):
     page = open_panel(garden)
     page.route("**/mcp", refuse)
     garden.wire().call("lamp_set", percent=20)
-    expect_link(page, "Busy")
+    expect_link(page, "Outdated")
     expect(page.locator("#trouble")).to_contain_text("These values are old")
     expect(page.locator(".tile.failed")).to_have_count(0)
     page.unroute("**/mcp")
