@@ -6,6 +6,7 @@ entries with a `route`: other servers, and older firmware, can do neither.
 
 import asyncio
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from chipmcp_tools import registry
 from chipmcp_tools.errors import UserError
@@ -17,17 +18,18 @@ __all__ = ["guarded", "introduce", "locate"]
 
 
 def introduce(board: Board) -> Board:
-    """The entry with its id and route, if the board at its URL proves that it has the token."""
-    try:
-        answer = asyncio.run(identity.ask(board))
-    except UserError:
-        return board
-    known = replace(board, unique_id=board.unique_id or answer.card.unique_id, route=None)
-    if not answer.proves(known):
-        return board
-    # One that has only just joined may not know its address yet, and gets the stricter route.
-    is_forwarded = answer.card.address not in (answer.peer, "")
-    return replace(known, route=registry.FORWARDED if is_forwarded else registry.DIRECT)
+    """The entry with its id and route, if the board at its URL proves that it has the token.
+
+    A board that is registered at that URL as its own address is held to it, as by `locate`.
+    Otherwise a device that took the address over, and passed a deploy on, would get the token.
+    """
+    met = _meet(board)
+    if met.route != registry.DIRECT:
+        for former in registry.load().values():
+            is_same = former.name == board.name or former.unique_id == met.unique_id
+            if is_same and former.route == registry.DIRECT and _place(former) == _place(board):
+                return locate(replace(board, unique_id=former.unique_id, route=former.route))
+    return met
 
 
 def locate(board: Board, prove: bool = True) -> Board:
@@ -47,3 +49,20 @@ def locate(board: Board, prove: bool = True) -> Board:
             remember(board, found)
         return replace(board, url=found.url)
     return board
+
+
+def _place(board: Board) -> str:
+    return urlsplit(str(board.url)).netloc
+
+
+def _meet(board: Board) -> Board:
+    try:
+        answer = asyncio.run(identity.ask(board))
+    except UserError:
+        return board
+    known = replace(board, unique_id=board.unique_id or answer.card.unique_id, route=None)
+    if not answer.proves(known):
+        return board
+    # One that has only just joined may not know its address yet, and gets the stricter route.
+    is_forwarded = answer.card.address not in (answer.peer, "")
+    return replace(known, route=registry.FORWARDED if is_forwarded else registry.DIRECT)
