@@ -40,17 +40,20 @@ class Chip:
         self.bus, self.sda = open_bus(sda, scl, shared)
         self.address = address
 
-    def write(self, data: bytes) -> None:
-        # On a stuck bus, the hardware waits 100 ms for each byte. So ask with none first.
+    def _require(self) -> None:
+        """On a stuck bus, the hardware waits 100 ms for each byte. So ask with none first."""
         if not answers(self.bus, self.address):
             raise OSError("nothing answers at 0x%02x" % self.address)
         if not self.sda.value():  # which passes for a chip that says yes, and then zeros
             raise OSError("SDA is stuck low")
+
+    def write(self, data: bytes) -> None:
+        self._require()
         self.bus.writeto(self.address, data)
 
     def read(self, register: int, size: int) -> bytes:
-        self.write(bytes((register,)))
-        return self.bus.readfrom(self.address, size)
+        self._require()
+        return self.bus.readfrom_mem(self.address, register, size)
 
     async def ask(self, command: bytes, wait_ms: int, size: int) -> bytes:
         """Send a command, let the event loop turn while the chip works, and read its answer."""
