@@ -11,7 +11,11 @@ PARTS = {
     "crowd": ["tests/soak/test_crowd.py"],
     "faults": ["tests/soak/test_faults.py"],
     "safety": ["tests/firmware/safety/test_any_mix.py"],
-    "fuzz": ["tests/fuzz", "tests/lib/transports/test_parsers.py"],
+    "fuzz": [
+        "tests/fuzz",
+        "tests/lib/transports/test_parsers.py",
+        "tests/lib/transports/test_mqtt_parser.py",
+    ],
     "greenhouse": ["tests/soak/test_greenhouse.py"],
     "deploys": ["tests/soak/test_deploys.py"],
     "load": ["tests/soak/test_load.py"],

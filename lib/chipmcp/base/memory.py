@@ -38,7 +38,7 @@ BODY_COPIES = 4  # a longer one takes this many times its size while it is read 
 _SCALE = 3 if sys.maxsize >> 32 else 2  # on a 64-bit computer, objects are half as large again
 _UNIT = 32 if sys.maxsize >> 32 else 16  # the least that an object takes
 _RESERVE = 7000 * _SCALE
-_MODULE = 900 * _SCALE  # what a typical one takes
+MODULE = 900 * _SCALE  # what a typical one takes: the measure for what is not plain bytes
 _CLIENT = 400 * _SCALE  # and a connection
 _WORKING_SET = 4  # modules that one request may need
 
@@ -93,7 +93,7 @@ def tidy() -> int:
     free = budget - mem_alloc()
     _spare = free - _RESERVE
     block_size = 1300 if _spare > _RESERVE else 400
-    is_short = _spare < (_WORKING_SET - len(_loaded)) * _MODULE
+    is_short = _spare < (_WORKING_SET - len(_loaded)) * MODULE
     if serving:  # until then, a program may be collecting at a pace of its own
         threshold(max(_spare, 0) + _RESERVE // 8)
     return free
@@ -105,7 +105,7 @@ def rest() -> None:
     The allocator looks for a gap from the lowest free block upward, past all lasting objects. So
     the small gaps among them are filled with garbage, which the next collection takes out again.
     """
-    _free(_MODULE, _WORKING_SET)  # as much as a new connection asks for
+    _free(MODULE, _WORKING_SET)  # as much as a new connection asks for
     threshold(max(_spare, 0) + 2 * _RESERVE)  # it counts what is freed at once, too
     for _ in range(min(_spare + _RESERVE // 4, _RESERVE) // _UNIT):
         object()
@@ -119,7 +119,7 @@ def has_room(size: int, needed: bool = False) -> bool:
     """
     global _spare
     kept = 0 if needed else _WORKING_SET
-    wanted = size + max(0, kept - len(_loaded)) * _MODULE
+    wanted = size + max(0, kept - len(_loaded)) * MODULE
     if needed and size > 2000 and _spare < 3 * size + _RESERVE:
         release()  # it is in large blocks, and any module may be what splits the gap
     elif _spare < wanted:
@@ -134,7 +134,7 @@ def _free(size: int, kept: int) -> None:
     if is_short:  # so that one collection will do
         _drop(len(_loaded) - 1, kept)
     tidy()
-    while _spare < size and _drop((size - _spare) // _MODULE + 3, kept):
+    while _spare < size and _drop((size - _spare) // MODULE + 3, kept):
         tidy()
 
 
@@ -146,7 +146,7 @@ def release() -> int:
 
 def room_left(limits: "Limits") -> int:
     """What a program may still keep for good, and serve clients up to these limits."""
-    for_requests = _WORKING_SET * _MODULE + BODY_COPIES * max(limits.body - CHIP_BODY, 0)
+    for_requests = _WORKING_SET * MODULE + BODY_COPIES * max(limits.body - CHIP_BODY, 0)
     return release() - _RESERVE - for_requests - limits.connections * _CLIENT
 
 
@@ -178,7 +178,7 @@ def load(path: str) -> "Any":
         _loaded.remove(path)
     elif path not in sys.modules:
         # Code splinters the room that it fills, so past a dozen modules it gets only half of that.
-        _free(max(2, len(_loaded) - 10) * _MODULE, 0)
+        _free(max(2, len(_loaded) - 10) * MODULE, 0)
         page_in(path)
     module = sys.modules[path]
     if "PAGEABLE" in module.__dict__:

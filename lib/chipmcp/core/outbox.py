@@ -9,7 +9,7 @@ from ..base.port import ticks_ms
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..base.limits import Limits
-    from ..hints import Any, Json, Message
+    from ..hints import Any, Json, Message, Pending
 
     Event = tuple[int, Message, int]  # its number, itself and its size
 
@@ -72,10 +72,10 @@ class Outbox:
                 return event[1]
         return None
 
-    async def wait(self) -> None:
-        """Call when take() has nothing. It may also return with nothing new."""
+    def wait(self) -> "Pending":
+        """Await this when take() has nothing. It may also return with nothing new."""
         self.changed.clear()
-        await self.changed.wait()
+        return self.changed.wait()
 
     def full(self) -> bool:
         return self.size > self.limits.queued_bytes or len(self.events) > self.limits.queued_events

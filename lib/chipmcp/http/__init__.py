@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from . import (
         admission,
         body,
+        crowding,
         lateness,
         long_head,
         options,

@@ -55,7 +55,7 @@ def admit(connection: "Connection", head: "Head") -> None:
     if verb != b"POST":
         head.plain = False
     if len(listener.connections) > listener.server.limits.connections and not connection.trusted:
-        _make_way(listener, head)
+        http.crowding.make_way(listener, head)
     if headers.get(b"mcp-method") == b"subscriptions/listen":
         http.streams.reserve(connection, head)
     if memory.is_short and head.plain and b"expect" not in headers:
@@ -96,14 +96,6 @@ def check_token(listener: "Listener", head: "Head") -> None:
         raise HttpError(b"401 Unauthorized", reason, b"WWW-Authenticate: Bearer\r\n")
     if digest != listener.digests[0]:
         head.read_only = True
-
-
-def _make_way(listener: "Listener", head: "Head") -> None:
-    """A newcomer past the limit gets an idle client's place, or else one reply."""
-    others = [each for each in listener.connections if each.trusted]
-    if len(others) >= listener.server.limits.connections and not listener.shed(True):
-        head.close_after()
-        head.crowded = all(each.busy() for each in others)
 
 
 def prepare_reuse(head: "Head") -> None:

@@ -52,7 +52,7 @@ class Listener:
                 try:
                     self.newcomer = link = await acceptor.accept()
                     while len(self.connections) > self.server.limits.connections:
-                        if not self.shed(all(each.trusted for each in self.connections)):
+                        if not http.crowding.shed_any(self):
                             await asyncio.sleep(0.01)
                     self._open(link)
                 except Exception as error:
@@ -71,7 +71,7 @@ class Listener:
 
     def _open(self, link: "Link") -> None:
         if not memory.has_room(_CONNECTION, True):  # it comes in all the same: it may be an off
-            self.shed(True)
+            http.crowding.shed(self, True)
         connection, self.newcomer = Connection(self, link), None
         if self.acceptor.ssl:  # a handshake holds much memory, so it is timed too
             connection.receiving = True
@@ -80,19 +80,6 @@ class Listener:
 
     def _overtake(self, peer: "Peer", tool: "Tool") -> None:
         http.lateness.overtake(self, peer, tool)
-
-    def shed(self, trusted: bool) -> bool:
-        """Drop the quietest idle client, or stranger, unless even that one was just heard from."""
-        quietest, longest = None, self.grace
-        for each in self.connections:
-            if each.trusted is trusted and not (trusted and each.busy()):
-                # It may be an off. Behind a reply that is still due, it is only the hang-up.
-                is_unread = not each.writer and each.link.has_input()
-                if elapsed(each.since) >= longest and not is_unread:
-                    quietest, longest = each, elapsed(each.since)
-        if quietest:
-            quietest.drop()
-        return bool(quietest)
 
     async def _watch(self) -> None:
         while True:
