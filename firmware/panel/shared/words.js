@@ -78,6 +78,7 @@ const REWORDINGS = [
   [/^Internal error.*/, "The board's code failed. Its console has the details."],
   [/^Invalid argument: /, ""],
   [/^max_on reached/, "It had been on for as long as it may."],
+  [/^until reached/, "The routine reached its end."],
   [/^time is up/, "Its time was up."],
   [/^only_if no longer holds:/, "It may run only if"],
   [/ \((min_off|interlock_wait|only_if)\)/, ""],
