@@ -26,8 +26,9 @@ from chipmcp_tools.errors import UserError
 from chipmcp_tools.finding import search, survey
 from chipmcp_tools.finding.identity import Card
 from chipmcp_tools.registry import Board
+from support.deploy import SECRETS, Project
 from support.gateway import TOKEN, User
-from support.sim import simulator
+from support.sim import serial_board, simulator
 from support.wire import Wire, eventually
 
 NETWORK = f"127.{100 + os.getpid() // 256 % 100}.{os.getpid() % 256}"
@@ -123,6 +124,12 @@ def test_a_stranger_at_the_old_address_gets_no_token(sim, user, board, trick):
     assert set(re.findall(rb"\w+ /\S*(?= HTTP)", heard)) == {b"GET /identity"}
     assert TOKEN.encode() not in heard
     assert registry.find("shed") == board
+
+
+def test_a_relay_cannot_pass_for_a_forwarded_port_after_a_deploy(sim, board):
+    registry.add(replace(board, url=url_at(sim, OLD)))
+    with stranger(sim, OLD, lambda request: relayed(sim, request)):
+        assert finding.introduce(Board("shed", url_at(sim, OLD), token=TOKEN)) == board
 
 
 def test_a_forwarded_board_must_answer_a_fresh_challenge(sim, user):
@@ -222,3 +229,22 @@ def test_no_card_can_crash_the_command_or_drive_the_terminal(key, value):
     if card := Card.parse(json.dumps(good | {"proofs": [], key: value}).encode()):
         text = "".join([card.unique_id, card.name, card.address, card.url, *card.proofs])
         assert text.isascii() and text.isprintable()
+
+
+def test_a_deploy_reaches_a_board_that_the_set_up_page_took_to_another_address(tmp_path):
+    project, old, new = Project(tmp_path, secrets_toml=SECRETS), f"{NETWORK}.50", f"{NETWORK}.60"
+    with serial_board(tmp_path, before=[f"wifi address {old}", "wifi delay 0"]) as sim:
+        project.write("device.toml", 'name = "shed"')
+        project.succeeds("deploy", "--port", sim.serial, "--url", url_at(sim, old))
+        saved = '{"format": 1, "ssid": "Barn", "password": "password1"}'
+        (sim.folder / "wifi.json").write_text(saved)
+        for line in "wifi add Barn password1", f"wifi address {new}", "wifi down":
+            sim.control(line)
+        sim.reboot()
+        project.write("device.toml", 'name = "shed"\npanel = false')
+        with stranger(sim, old, lambda request: b"{}") as heard:
+            assert "set-up page" in project.succeeds("deploy", "--board", "shed")
+        entry = project.registered()["shed"]
+        assert (entry["url"], entry["route"]) == (url_at(sim, new), "direct")
+        assert heard and entry["token"].encode() not in heard
+        assert sim.files()["wifi.json"].decode() == saved
