@@ -27,7 +27,12 @@ def read() -> "Iterator[Json]":
 
 def latest(size: int) -> "list[bytes]":
     """The entries that are whole in that many bytes at the buffer's end."""
-    return [bytes(each) for each in action_log.buffer[-size:].split(b"\n")[1:]] if size else []
+    buffer, entries = action_log.buffer, []
+    first, end = max(len(buffer) - size, 0), len(buffer)
+    while (start := buffer.rfind(b"\n", first, end)) >= 0:
+        entries.insert(0, bytes(memoryview(buffer)[start + 1 : end]))
+        end = start
+    return entries
 
 
 def _uptime(entry: bytes) -> int:
@@ -94,8 +99,9 @@ def _shown(value: "Any", depth: int, count: int, with_text: bool) -> "Any":
         is_word = value in ("light", "dark", "on", "off", "true", "false") or value in system.parts
         is_safe = with_text or is_word or (len(value) < 4 and value.isdigit())
         return _text(value, 24) if is_safe else "..."
-    if type(value) in (int, float):
-        return value if value - value == 0 and _text(str(value), 32) == str(value) else "..."
+    if type(value) is int or type(value) is float:
+        is_plain = value - value == 0 and _text(str(value), 32) == str(value)  # finite, no secret
+        return value if is_plain else "..."
     return "..." if type(value) in (dict, list) else value
 
 

@@ -43,7 +43,7 @@ def send(source: str, text: str, readings: "Json") -> bool:
     if len(recent) >= _AN_HOUR or sum(recent) >= _ALIKE_AN_HOUR:
         action_log.record(source, "alert", "Held back, after too many alerts: " + text, True)
         return False
-    say("alert: " + text)
+    say("alert: " + encode(text).decode())  # quoted, so that it cannot pass for another line
     action_log.record(source, "alert", text)
     alert = [number + 1, source, text, readings]
     if alerts.url:

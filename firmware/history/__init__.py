@@ -30,7 +30,7 @@ _VALUE = const(5)
 _SINCE = const(6)
 _FLOATS = const(7)
 
-HEAP = 9000  # bytes that a save or a query needs, mostly for the modules that it runs through
+HEAP = 6500  # bytes that a save or a query needs, mostly for the modules that it runs through
 
 tallies: "Any" = None  # an array
 owners: "list[Any]" = []  # each channel's part; a part's channels are neighbours

@@ -17,7 +17,7 @@ from firmware import clock, history, say, system
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Generator, Iterable, Iterator
-    from io import BufferedReader
+    from typing import Any
 
     Record = tuple[int, bytes]
 
@@ -44,7 +44,7 @@ def now() -> int:
     return date or origin + system.uptime
 
 
-def append(name: str, records: "Iterable[Record]") -> int:
+def append(name: str, records: "Iterable[tuple[int, bytes | bytearray]]") -> int:
     """Return the file's size, or 0 if the records are lost."""
     try:
         with open(history.folder + name, "ab") as file:
@@ -101,7 +101,7 @@ def _read(path: str) -> "Generator[Record, None, None]":
             pass  # there is no such file yet, or the rest of it cannot be read
 
 
-def _backwards(file: "BufferedReader", window: bytearray) -> "Iterator[Record]":
+def _backwards(file: "Any", window: bytearray) -> "Iterator[Record]":
     """The sound records. They all pass through the one window, since large gaps are scarce."""
     end = file.seek(0, 2)
     while end >= _HEAD:
