@@ -60,7 +60,7 @@ def by_time(report):
 
 @pytest.fixture(scope="module")
 def morning(tmp_path_factory):
-    """Three hours. In the second the air is cold, and in the third its sensor is gone for 30 min."""
+    """Three hours. The air is cold in the second, and its sensor fails for half of the third."""
     with board(tmp_path_factory.mktemp("morning"), PROJECT + OTHERS) as sim:
         wire = sim.wire()
         skip_to(sim, 1)
