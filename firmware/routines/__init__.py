@@ -1,9 +1,13 @@
 """Routines: what the board does by itself, at a time, at an interval or on a condition.
 
-`definition` checks one, on the computer too, and `loading` makes a `watch.Routine` of it. `watch`
-is the only code that stays in the heap, and only once there is a routine. It wakes `engine`, which
-decides, and has `acting` do it. `times` knows the calendar, and `store` the files. `editing`,
-`changes` and `listing` are the tools.
+Only `watch` stays in the heap, and only once there is a routine. The rest is in small modules that
+call each other in turn rather than in depth, since a running function's module cannot be paged out.
+
+- `definition` and `binding` check a routine, on the computer too, and `loading` makes it.
+- `watch` starts `rounds`, in which `engine` decides and `acting` and `holding` keep the books.
+- `schedule` and `times` know the calendar, and `store` the files.
+- `setup` and `resuming` are the boot.
+- `listing` and `editing` are the tools, the second with `request`, `consent` and `changes`.
 """
 
 from chipmcp.base import memory
@@ -12,13 +16,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from . import (
         acting,
+        binding,
         changes,
+        consent,
         definition,
         editing,
         engine,
+        holding,
         listing,
         loading,
+        request,
         resuming,
+        rounds,
+        schedule,
         store,
         times,
         watch,

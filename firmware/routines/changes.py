@@ -11,12 +11,11 @@ if TYPE_CHECKING:
 PAGEABLE = True
 
 
-def apply(entry: "Json", is_own: bool, paused: "bool | None") -> "Json":
+def apply(new: "Routine", entry: "Json", paused: "bool | None") -> "Json":
     """Add, replace or resume a routine. Sent a second time, the same one runs on undisturbed."""
-    new = routines.loading.make(entry, is_own)
     old = next((each for each in routines.entries if each.name == new.name), None)
     new.paused = bool(old and old.paused) if paused is None else paused
-    if not is_own:
+    if not new.is_own:
         _replace(new.name, entry)
     if old and not old.error and (old.key, old.paused) == (new.key, new.paused):
         return routines.listing.describe(old, entry)
@@ -26,8 +25,8 @@ def apply(entry: "Json", is_own: bool, paused: "bool | None") -> "Json":
         routines.entries[routines.entries.index(old)] = new
     else:
         routines.entries.append(new)
-    routines.loading.start(new)
-    routines.loading.start_watching()
+    routines.schedule.start(new)
+    routines.schedule.start_watching()
     _save()
     return routines.listing.describe(new, entry)
 
@@ -48,7 +47,7 @@ def remove(routine: "Routine") -> None:
 
 
 def _stop(routine: "Routine", reason: str) -> None:
-    routines.acting.release(routine, reason)
+    routines.holding.release(routine, reason)
     routine.plan = {}
 
 

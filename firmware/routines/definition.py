@@ -2,12 +2,11 @@
 
 The computer checks device.toml with this very file, so it imports nothing. A plan has `at` as
 minutes of the day, `days` as a bit for each from Monday, durations in seconds, and conditions
-parsed. A time of day as `until` becomes `ends`. `to` and `notify` stay on flash.
+for `binding` to parse. A time of day as `until` becomes `ends`. `to` and `notify` stay on flash.
 """
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     Json = dict[str, Any]
@@ -26,13 +25,8 @@ _UNITS = (
 )
 
 
-def parse(
-    name: str, given: "Json", condition: "Callable[[str], Any]", wants_on: "Callable[..., bool]"
-) -> "Json":
-    """Return the plan, or raise ValueError with what to write instead.
-
-    `wants_on(id, arguments)` checks an output's arguments, and tells whether they switch it on.
-    """
+def parse(name: str, given: "Json") -> "Json":
+    """Return the plan, or raise ValueError with what to write instead."""
     if not 0 < len(name) <= 24 or name.strip("abcdefghijklmnopqrstuvwxyz0123456789_-"):
         raise ValueError("name: Use 1 to 24 letters, digits, _ and -")
     _check_keys(given)
@@ -40,11 +34,9 @@ def parse(
     for key in KEYS.split():
         try:
             if key in given:
-                _read(key, given[key], plan, condition)
+                _read(key, given[key], plan)
         except ValueError as error:
             raise ValueError("%s: %s" % (key, error))
-    if "set" in plan and not wants_on(plan["set"], given["to"]) and "until" in given:
-        raise ValueError("until: It ends by switching off, so `to` must switch on")
     return plan
 
 
@@ -62,7 +54,7 @@ def _check_keys(given: "Json") -> None:
         raise ValueError("Give something to do: set with to, or notify")
 
 
-def _read(key: str, value: "Any", plan: "Json", condition: "Callable[[str], Any]") -> None:
+def _read(key: str, value: "Any", plan: "Json") -> None:
     if key == "at":
         plan[key] = tuple(sorted(set(map(_minute, _several(value)))))
     elif key == "days":
@@ -79,7 +71,7 @@ def _read(key: str, value: "Any", plan: "Json", condition: "Callable[[str], Any]
     elif key == "until" and value.strip()[0] in "0123456789":  # a part's id starts with a letter
         plan["ends"] = _minute(value)
     elif key != "notify":
-        plan[key] = condition(value)
+        plan[key] = value
 
 
 def _several(value: "Any") -> "list[str]":

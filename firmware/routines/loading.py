@@ -1,23 +1,34 @@
-"""Makes routines of their lines on flash, and sets them going."""
+"""Makes a routine of its line on flash."""
 
 import binascii
 import json
 
 from chipmcp import ToolError
-from firmware import clock, parts, routines, system
-from firmware.parts import part
-from firmware.routines import watch
+from firmware import parts, routines, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from chipmcp.hints import Any, Json
+    from firmware.routines.watch import Routine
 
 PAGEABLE = True
 
 
-def check(entry: "Json") -> "Json":
-    """Its plan. Raises ValueError."""
-    return routines.definition.parse(entry["name"], entry["keys"], _condition, _wants_on)
+def make(entry: "Json", is_own: bool) -> "tuple[Routine, bool]":
+    """The routine, which may be broken, and whether it switches a `confirm` part on."""
+    routine, keys = routines.watch.Routine(), entry["keys"]
+    routine.name, routine.key = entry["name"], _checksum(keys)
+    if is_own:
+        routine.is_own = True
+    outputs = [id for id in parts.ids if hasattr(system.parts[id], "is_on")]
+    try:
+        plan = routines.definition.parse(routine.name, keys)
+        is_on = routines.binding.bind(plan, keys, outputs, _condition, _wants_on)
+    except ValueError as error:
+        routine.error = str(error)
+        return routine, False
+    routine.plan = plan
+    return routine, is_on and "confirm" in parts.facts(plan["set"])
 
 
 def _condition(text: str) -> "tuple[Any, ...]":
@@ -26,62 +37,14 @@ def _condition(text: str) -> "tuple[Any, ...]":
 
 
 def _wants_on(id: str, arguments: "Json") -> bool:
-    outputs = [each for each in parts.ids if hasattr(system.parts[each], "is_on")]
-    if id not in outputs:
-        raise ValueError(
-            "set: There is no output %s. The outputs are: %s" % (id, ", ".join(outputs))
-        )
     try:
-        return parts.commands.wants_on(id, parts.commands.checked(id, arguments))
+        arguments = parts.commands.checked(id, arguments)
     except ToolError as error:
-        raise ValueError("to: %s" % str(error).rstrip("."))
+        raise ValueError(str(error))
+    return parts.commands.wants_on(id, arguments)
 
 
-def needs_consent(plan: "Json", keys: "Json") -> bool:
-    id = plan.get("set")
-    return bool(id and parts.facts(id).get("confirm") and _wants_on(id, keys["to"]))
-
-
-def checksum(keys: "Json") -> int:
+def _checksum(keys: "Json") -> int:
     """Of a definition, whatever order its dicts are in. It is a small integer."""
-    pairs = [(key, checksum(item) if type(item) is dict else item) for key, item in keys.items()]
+    pairs = [(key, _checksum(item) if type(item) is dict else item) for key, item in keys.items()]
     return binascii.crc32(json.dumps(sorted(pairs)).encode()) >> 3
-
-
-def make(entry: "Json", is_own: bool) -> watch.Routine:
-    routine = watch.Routine()
-    routine.name, routine.key = entry["name"], checksum(entry["keys"])
-    if is_own:
-        routine.is_own = True
-    try:
-        if not is_own and any(
-            each.is_own and each.name == routine.name for each in routines.entries
-        ):
-            raise ValueError("device.toml now has a routine of this name")
-        plan = check(entry)
-        if not (is_own or entry.get("confirmed")) and needs_consent(plan, entry["keys"]):
-            raise ValueError("%s now needs the user's consent, so set it again" % plan["set"])
-        routine.plan = plan
-    except ValueError as error:
-        routine.error = str(error)
-    return routine
-
-
-def start(routine: watch.Routine) -> None:
-    """Of what it held before a boot, only a time window is taken up. `when` starts afresh."""
-    plan = routine.plan
-    if routine.paused:
-        routine.plan = plan = {}
-    if routine.state and "at" in plan and "ends" in plan:
-        output: "Any" = system.parts[plan["set"]]
-        routine.state, routine.offs = watch.WAITING, output.offs
-    elif routine.state:
-        routine.state = routine.end = routine.cooled = 0
-    if plan:
-        routines.engine.reset(routine, clock.now(), True)
-
-
-def start_watching() -> None:
-    if watch not in part.steppers:
-        part.steppers.append(watch)
-        system.cleanups.append((watch.flush,))

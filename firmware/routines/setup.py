@@ -8,5 +8,5 @@ from firmware import forward, routines, system
 
 def install() -> None:
     for entry in routines.store.read(True):
-        routines.entries.append(routines.loading.make(entry, True))
+        routines.entries.append(routines.loading.make(entry, True)[0])
     system.server.on_startup(forward(routines, "resuming", "start"))

@@ -16,7 +16,6 @@ TRUE, FALSE, UNKNOWN, OVER, LOST = 1, 2, 4, 8, 16
 HOLDING, WAITING = 1, 2
 
 DAY = 86400
-_ENGINE = "firmware.routines.engine"
 
 is_busy = False  # the engine is at work
 skew = 0  # from the uptime to the wall clock, or 0 without one
@@ -86,7 +85,7 @@ def step(elapsed: int) -> None:
     for routine in routines.entries:
         is_due = is_due or routine.is_stirred(now)
     if is_due:
-        asyncio.create_task(memory.holding(_ENGINE, routines.engine.run(before)))
+        asyncio.create_task(memory.holding("firmware.routines.rounds", routines.rounds.run(before)))
         is_busy = True
 
 

@@ -20,6 +20,7 @@ Json = dict[str, Any]
 UNNAMED_ZONE = "local"  # this computer's, where it has rules but no name
 _DEFINITION = runpy.run_path(str(sources.DEVICE / "firmware/routines/definition.py"))
 parse, KEYS, LIMIT = _DEFINITION["parse"], _DEFINITION["KEYS"].split(), _DEFINITION["LIMIT"]
+_bind = runpy.run_path(str(sources.DEVICE / "firmware/routines/binding.py"))["bind"]
 
 
 def check_routines(device: Table, parts: list[Json]) -> Json | None:
@@ -46,12 +47,14 @@ def _checked(name: str, values: Any, parts: list[Json]) -> Json:
     table = Table(values, KEYS, f"routines.{name}")
     keys = {key: _plain(value) for key, value in table.values.items()}
     fields = {part["id"]: part["fields"] for part in parts}
+    outputs = {part["id"]: part for part in parts if "arguments" in part}
     try:
-        parse(
-            name,
+        _bind(
+            parse(name, keys),
             keys,
+            list(outputs),
             lambda text: conditions.parse(text, fields),
-            lambda id, arguments: _wants_on(parts, id, arguments),
+            lambda id, arguments: _wants_on(outputs[id], arguments),
         )
     except ValueError as error:
         raise UserError(f"device.toml: under [{table.name}], {error}.") from None
@@ -70,19 +73,13 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _wants_on(parts: list[Json], id: str, arguments: Json) -> bool:
-    outputs = {part["id"]: part for part in parts if "arguments" in part}
-    if id not in outputs:
-        raise ValueError(f"set: There is no output {id}. The outputs are: {', '.join(outputs)}")
-    declared = [
-        getattr(chipmcp, kind)(name, **options)
-        for kind, name, *_, options in outputs[id]["arguments"]
-    ]
+def _wants_on(output: Json, arguments: Json) -> bool:
+    declared = [getattr(chipmcp, kind)(name, **rest) for kind, name, rest in output["arguments"]]
     try:
         conversion.refuse_unknown(arguments, [argument.name for argument in declared])
         checked = conversion.members(declared, arguments, True)
     except chipmcp.ToolError as error:
-        raise ValueError(f"to: {failures.describe(error).rstrip('.')}") from None
+        raise ValueError(failures.describe(error)) from None
     return any(checked[argument.name] for argument in declared if argument.off is not None)
 
 
