@@ -7,7 +7,8 @@ call each other in turn rather than in depth, since a running function's module 
 - `watch` starts `rounds`, in which `engine` decides and `acting` and `holding` keep the books.
 - `schedule` and `times` know the calendar, and `store` the files.
 - `setup` and `resuming` are the boot.
-- `listing` and `editing` are the tools, the second with `request`, `consent` and `changes`.
+- `listing` and `editing` are the tools, with `request`, `wording`, `consent`, `changes`
+  and `report`.
 """
 
 from chipmcp.base import memory
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
         holding,
         listing,
         loading,
+        report,
         request,
         resuming,
         rounds,
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
         store,
         times,
         watch,
+        wording,
     )
 
 entries: "list[watch.Routine]" = []  # those of device.toml first

@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 PAGEABLE = True
 
 
-def apply(new: "Routine", entry: "Json", paused: "bool | None") -> "Json":
+def apply(new: "Routine", entry: "Json", paused: "bool | None") -> "Routine":
     """Add, replace or resume a routine. Sent a second time, the same one runs on undisturbed."""
     old = next((each for each in routines.entries if each.name == new.name), None)
     new.paused = bool(old and old.paused) if paused is None else paused
     if not new.is_own:
         _replace(new.name, entry)
     if old and not old.error and (old.key, old.paused) == (new.key, new.paused):
-        return routines.listing.describe(old, entry)
+        return old
     if old:
         _stop(old, "changed")
         new.rest, new.cooled, new.time, new.result = old.rest, old.cooled, old.time, old.result
@@ -28,14 +28,13 @@ def apply(new: "Routine", entry: "Json", paused: "bool | None") -> "Json":
     routines.schedule.start(new)
     routines.schedule.start_watching()
     _save()
-    return routines.listing.describe(new, entry)
+    return new
 
 
-def pause(routine: "Routine") -> "Json":
+def pause(routine: "Routine") -> None:
     routine.paused = True
     _stop(routine, "paused")
     _save()
-    return routines.listing.describe(routine, routines.store.get(routine))
 
 
 def remove(routine: "Routine") -> None:

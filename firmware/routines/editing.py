@@ -17,18 +17,24 @@ def set(ctx: "Context") -> "Json | Pending":
     entry, is_own = {"name": name, "keys": keys}, False
     if not keys and paused is not None:
         old = routines.request.find(name, False)
-        if paused:
-            return routines.changes.pause(old)
         entry, is_own = routines.store.get(old), old.is_own
+        if paused:
+            routines.changes.pause(old)
+            return routines.report.describe(old, entry)
     else:
         routines.request.admit(name)
+    if not memory.has_room(memory.budget // 16, True):  # for the code that checks it
+        raise ToolError("The board is short of memory. Try again in a moment.")
     new, needs_consent = routines.loading.make(entry, is_own)
     if new.error:
         raise ToolError(new.error + ".")
     if needs_consent:
-        pending = routines.consent.ask(ctx, new, entry, paused)
+        pending = routines.consent.ask(
+            ctx, routines.wording.question(new, entry), new, entry, paused
+        )
         return memory.holding("firmware.routines.consent", pending)
-    return routines.changes.apply(new, entry, paused)
+    routine = routines.changes.apply(new, entry, paused)
+    return routines.report.describe(routine, entry)
 
 
 def delete(name: str) -> "Json":

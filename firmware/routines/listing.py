@@ -3,12 +3,11 @@
 from chipmcp import ToolError
 from chipmcp.base import memory
 from chipmcp.base.codec import encode
-from firmware import clock, routines, system
+from firmware import clock, routines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from chipmcp.hints import Json, Parts
-    from firmware.routines.watch import Routine
+    from chipmcp.hints import Parts
 
 PAGEABLE = True
 
@@ -38,38 +37,9 @@ def read() -> _Pieces:
             for entry in routines.store.read(is_own):
                 for routine in routines.entries:
                     if (routine.name, routine.is_own) == (entry["name"], is_own):
-                        text.append(comma + encode(describe(routine, entry)))
+                        text.append(comma + encode(routines.report.describe(routine, entry)))
                         comma = b","
     except ValueError as error:
         problem = b',"problem":' + encode(str(error))
     text.append(b"]%s}" % problem)
     return text
-
-
-def describe(routine: "Routine", entry: "Json") -> "Json":
-    plan, now = routine.plan, clock.now()
-    coming = routine.due if "at" in plan else 0
-    if "every" in plan and now:
-        coming = now + routine.wait - system.uptime
-    last = {"time": routines.times.text(routine.time), "result": routine.result}
-    report = {
-        "name": routine.name,
-        "source": "device.toml" if routine.is_own else "client",
-        "definition": entry["keys"],
-        "state": _state(routine, now),
-        "last": last if routine.result else None,
-        "next": routines.times.text(coming),
-    }
-    if routine.error:
-        report["problem"] = routine.error
-    return report
-
-
-def _state(routine: "Routine", now: int) -> str:
-    if not routine.plan:
-        return "broken" if routine.error else "paused"
-    if not now and ("at" in routine.plan or "ends" in routine.plan):
-        return "waiting for the clock"
-    if routine.look() & routines.watch.UNKNOWN:
-        return "waiting for a sensor"
-    return ("ready", "holding", "waiting to switch on")[routine.state]

@@ -1,8 +1,7 @@
 """Reads what a client asks of the routines, and refuses what it may not have."""
 
 from chipmcp import Array, Bool, Object, ToolError, core
-from chipmcp.base import memory
-from firmware import routines
+from firmware import routines, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,18 +10,29 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-_BYTES = 1000  # of heap, for a routine with several conditions
+_BYTES = 700  # of heap, for a routine with two conditions
+_ALWAYS = 3  # so many fit in what is kept free for requests
 _OWN = "%s is in device.toml, so it can only be paused: set its name and paused."
 
 
 def read(arguments: "Json") -> "tuple[str, Json, bool | None]":
     """The name, the routine's keys, and `paused`. A form's empty field counts as left out."""
     given = {key: value for key, value in arguments.items() if value not in (None, "", [], {})}
-    known = routines.definition.KEYS.split()
-    core.conversion.refuse_unknown(given, ["name", "paused"] + known)
-    paused = core.conversion.member(Bool(default=None), "paused", given.get("paused"))
+    name, paused = str(given.pop("name", "")).strip().lower(), given.pop("paused", None)
+    if paused is not None and type(paused) is not bool:
+        paused = core.conversion.member(Bool(), "paused", paused)
+    return name, given and _keys(given, _known()), paused
+
+
+def _known() -> "list[str]":
+    return routines.definition.KEYS.split()
+
+
+def _keys(given: "Json", known: "list[str]") -> "Json":
     keys = {key: _unquoted(key, given[key]) for key in known if key in given}
-    return str(given.get("name", "")).strip().lower(), keys, paused
+    if len(keys) < len(given):  # some clients add keys of their own
+        core.conversion.refuse_unknown(given, ["name", "paused"] + known)
+    return keys
 
 
 def _unquoted(key: str, value: object) -> object:
@@ -41,8 +51,13 @@ def admit(name: str) -> None:
             return
     if len(routines.entries) >= (limit := routines.definition.LIMIT):
         raise ToolError("A board takes no more than %d routines. Delete one." % limit)
-    if not memory.has_room(_BYTES):
-        raise ToolError("The board has too little memory left for another routine.")
+    if not has_room():
+        raise ToolError("The board's memory has no room for another routine. Delete one.")
+
+
+def has_room() -> bool:
+    """For one more from a client. Measured now, it would depend on the code that is loaded."""
+    return sum(not each.is_own for each in routines.entries) < _ALWAYS + system.room // _BYTES
 
 
 def find(name: str, is_to_go: bool) -> "Routine":

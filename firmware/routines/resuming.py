@@ -37,6 +37,8 @@ def _make(entry: "Json") -> "routines.watch.Routine":
     routine, needs_consent = routines.loading.make(entry, False)
     if any(each.is_own and each.name == routine.name for each in routines.entries):
         routine.plan, routine.error = {}, "device.toml now has a routine of this name"
+    elif not routines.request.has_room():
+        routine.plan, routine.error = {}, "the project now leaves no memory for it"
     elif needs_consent and not entry.get("confirmed"):
         routine.plan, routine.error = {}, "its part now needs the user's consent, so set it again"
     return routine
