@@ -7,7 +7,7 @@ PAGEABLE = True
 _CBC = 2
 
 
-def hmac(key: bytes, *parts: bytes) -> bytes:
+def hmac(key: bytes, *parts: "bytes | memoryview") -> bytes:
     """HMAC-SHA-256 (RFC 2104) of the parts, one after another."""
     key = sha256(key).digest() if len(key) > 64 else key
     key += bytes(64 - len(key))
@@ -43,5 +43,5 @@ def decrypt(key: bytes, context: bytes, message: bytes) -> "bytes | None":
     return text[: -text[-1]]
 
 
-def _tag(key: bytes, context: bytes, sealed: bytes) -> bytes:
+def _tag(key: bytes, context: bytes, sealed: "bytes | memoryview") -> bytes:
     return hmac(key[:16], context, sealed, (8 * len(context)).to_bytes(8, "big"))[:16]

@@ -1,4 +1,4 @@
-"""Forged, damaged and replayed messages to a running board's receiver, and nonsense with the key."""
+"""Forged, damaged and replayed messages to a board's receiver, and nonsense with the key."""
 
 import contextlib
 import io

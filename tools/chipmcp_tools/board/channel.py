@@ -144,8 +144,9 @@ class Channel(Link):
             self._stream.read(1)  # until it has stopped serving
 
     def _detach(self) -> None:
-        self._is_open = False
-        self._resources.close()
+        with self._turn:
+            self._is_open = False
+            self._resources.close()
 
     def _connect(self, entry: Board) -> None:
         try:

@@ -25,7 +25,7 @@ from chipmcp_tools.project.chips import Chip, chip_id, supported_chip, variant_o
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.create import create_files
 from chipmcp_tools.project.secrets import Secrets
-from chipmcp_tools.registry import Board
+from chipmcp_tools.registry import DIRECT, Board
 from chipmcp_tools.release import Files
 from chipmcp_tools.toolchain import MICROPYTHON_VERSION
 
@@ -204,7 +204,7 @@ def _start(
         if board.size("wifi.json"):
             print("The board still has the Wi-Fi settings from its set-up page, too.")
         entry, trouble = _entry(files, str(board.entry.url)), reason and f"safe mode: {reason}"
-    keep_host = bool(options.url) or isinstance(board, Channel)
+    keep_host = board.entry.route != DIRECT if isinstance(board, Channel) else bool(options.url)
     return startup.check_in(entry, config, trouble, keep_host, partial(claim.register, attached))
 
 

@@ -122,7 +122,8 @@ def _confirm(board: Channel, slots: Slots, files: Files, entry: Board, seconds: 
 def _explain(verdict: bytes) -> str:
     """Show the trial's last lines, and return the reason for its end."""
     head, _, tail = verdict.partition(b"\n\n")
-    facts = dict(console.text(line).partition(": ")[::2] for line in head.splitlines())
+    fields = (console.text(line).partition(": ") for line in head.splitlines())
+    facts = {name: value for name, _, value in fields}
     lines = map(console.text, re.split(rb"(?m)^--- started: .*\n", tail)[-1].splitlines())
     about_wifi = [message for message in startup.messages(lines) if message.startswith("Wi-Fi")]
     error, cause = facts.get("Error"), facts.get("Reset cause")
