@@ -4,8 +4,20 @@ import json
 import re
 import time
 
+import pytest
+
 from chipmcp_tools.sim.flash import Image
-from support.deploy import WIFI, Project, app_with, client_of, shed_board, tool_names
+from support.deploy import (
+    SECRETS,
+    WIFI,
+    Project,
+    app_with,
+    client_of,
+    make_certificate,
+    preload,
+    shed_board,
+    tool_names,
+)
 from support.soak import LONG, VOLUME
 
 OTHERS = {"routines.json": b"{}", "history/1": b"\1\2", "notes.txt": b"mine"}
@@ -208,3 +220,50 @@ def test_the_cable_is_needed_once(tmp_path):
         left = board.files()
     assert left.items() >= OTHERS.items()
     assert len({path[0] for path in left if path[:2] in ("a/", "b/")}) == 1
+
+
+FAILURES = {
+    "wrong password": ("secrets.toml", SECRETS.replace("correct", "wrong")),
+    "it hung or reset": ("app.py", RESETS),
+    "hung": ("app.py", LATER % "while True: time.sleep(1)"),
+}
+SETTINGS = {
+    "no watchdog": 'name = "shed"\nwatchdog = false',
+    "a new name and path": 'name = "barn"\npath = "/other"',
+    "TLS": 'name = "shed"\n[tls]\ncert = "board.pem"\nkey = "board.key"',
+}
+
+
+@pytest.fixture
+def running(tmp_path):
+    """A project, and a board with PSRAM that runs it."""
+    files = {"device_toml": 'name = "shed"', "app_py": app_with("v0"), "secrets_toml": SECRETS}
+    project = Project(tmp_path, **files)
+    with shed_board(tmp_path, state=preload(project, tmp_path / "board"), heap="2m") as board:
+        board.control("wifi password correct horse")
+        board.wait_ready()
+        yield project, board
+
+
+@pytest.mark.parametrize("reason", list(FAILURES)[: None if LONG else 1])
+def test_a_deploy_by_cable_is_rolled_back_too(running, reason):
+    project, board = running
+    before = board.files()
+    project.write(*FAILURES[reason])
+    options = "--timeout", 10, "--trial", 8
+    assert reason in project.fails("deploy", "--port", board.serial, *options)
+    assert "v0" in tool_names(board)
+    assert board.files() == before
+
+
+@pytest.mark.parametrize("change", list(SETTINGS)[: None if LONG else 1])
+def test_a_board_is_followed_through_a_change_of_settings(running, change):
+    project, board = running
+    make_certificate(project.folder)
+    project.write("device.toml", SETTINGS[change])
+    project.succeeds("deploy", "--board", board.url, "--yes")
+    assert len(board.events("boot")) == (3 if change == "no watchdog" else 2)
+    project.write("app.py", app_with("v1"))
+    assert "Starting the new release" in project.succeeds("deploy")
+    (entry,) = project.registered().values()
+    assert entry["url"].startswith("https") == (change == "TLS")
