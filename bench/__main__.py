@@ -5,12 +5,23 @@ import sys
 
 from bench.counting import require_valgrind
 from bench.report import Report
-from bench.sections import cpu, fleet, heap, modules, mqtt, operations, paced, scaling, targets
+from bench.sections import (
+    cpu,
+    fleet,
+    heap,
+    history,
+    modules,
+    mqtt,
+    operations,
+    paced,
+    scaling,
+    targets,
+)
 from chipmcp_tools.errors import UserError
 
 SECTIONS = {
     section.__name__.rpartition(".")[2]: section
-    for section in (paced, targets, heap, cpu, operations, scaling, modules, mqtt, fleet)
+    for section in (paced, targets, heap, cpu, operations, scaling, modules, mqtt, fleet, history)
 }
 
 

@@ -106,9 +106,14 @@ def rest() -> None:
     the small gaps among them are filled with garbage, which the next collection takes out again.
     """
     _free(MODULE, _WORKING_SET)  # as much as a new connection asks for
-    threshold(max(_spare, 0) + 2 * _RESERVE)  # it counts what is freed at once, too
+    relax()
     for _ in range(min(_spare + _RESERVE // 4, _RESERVE) // _UNIT):
         object()
+
+
+def relax() -> None:
+    """Collect seldom until the next `tidy`. For long work that leaves nothing lasting behind."""
+    threshold(max(_spare, 0) + 2 * _RESERVE)  # it counts what is freed at once, too
 
 
 def has_room(size: int, needed: bool = False) -> bool:
