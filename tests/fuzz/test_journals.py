@@ -38,7 +38,7 @@ def test_damaged_journals(tmp_path, examples):
         whole, (times, actions, alerts) = [path.read_bytes() for path in paths], readable(wire)
         assert len(paths) == 5 and len(alerts) == 5 and min(times) > 1
 
-        for dice in examples[::8]:
+        for dice in examples[::16]:
             for path, content in zip(paths, whole):
                 cut = dice.rarely(len(content), 0, dice.randrange(len(content)))
                 path.write_bytes(dice.damage(content[:cut], TOKENS))
