@@ -46,6 +46,8 @@ def _part(id: str) -> "Part":
 
 def _drop_code() -> None:
     """Of the drivers, leave only what each one's `connect` returned, unless one is still to run."""
+    for kind in {type(part) for part in system.parts.values()} | {shared.Part}:
+        del kind.__init__  # every part has been made
     if all(part.driver for part in system.parts.values()):
         for name in list(sys.modules):
             if name.startswith("firmware.parts.types"):

@@ -20,6 +20,7 @@ def wire(served):
 def test_every_page_is_listed_in_order(wire):
     names = [tool["name"] for tool in wire.listing("tools/list", "tools")]
     assert names == ["a_nested", "raw", "heater"]
+    assert wire.text("hidden") == "found"
 
 
 def test_arguments_are_checked_and_defaulted_when_tools_take_turns(wire):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .request import Request
 
     # An open file, the names of the entries in it, and those handlers that it cannot name.
-    Shelf = tuple[Any, bytes, dict[int, Any]]
+    Shelf = list[Any]
 
 SHELF_ROW = "<IHHB"
 _SHELF = "chipmcp.features.shelf"

@@ -41,7 +41,12 @@ def compact(server: "Server", path: str) -> None:
 def _objects(server: "Server") -> "list[tuple[Catalog, Any]]":
     """The entries that are not on a shelf, each with its catalog."""
     catalogs = [server.catalogs[kind] for kind in sorted(server.catalogs)]
-    return [(each, entry) for each in catalogs for entry in each.entries if type(entry) is not int]
+    return [
+        (catalog, entry)
+        for catalog in catalogs
+        for key, entry in catalog.by_name.items()
+        if key != catalog.ready
+    ]
 
 
 def _let_go(catalog: "Catalog", shelved: "dict[int, Entry]") -> None:
@@ -58,7 +63,7 @@ def shelf_of(server: "Server") -> "tuple[list[bytes], dict[int, Entry]]":
     names, rows, shelved, texts = [b""] * count, [bytes(row_size)] * count, {}, []
     for catalog, entry in _objects(server):
         if declaration := _declaration(entry):
-            names[entry.serial - 1] = catalog.key_of(entry.name).encode()
+            names[entry.serial - 1] = features.shelf.indexed(catalog, catalog.key_of(entry.name))
             shelved[entry.serial] = entry
             texts.append((entry, declaration))
     index = b"\n".join([b""] + names + [b""])

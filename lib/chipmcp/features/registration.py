@@ -51,6 +51,7 @@ def _add(
     fields = present(title=options.pop("title", None), description=text)
     if meta := options.pop("meta", None):
         fields["_meta"] = meta
+    is_listed = options.pop("listed", True)
     describe: "Handler" = {"tool": _tool, "resource": _resource, "prompt": _prompt}[kind]
     catalog = describe(server, entry, fields, **options)
     entry.listing = b'{"name":%s,%s' % (encode(name), encode(fields)[1:])
@@ -59,7 +60,8 @@ def _add(
     entry.serial = catalog.serial = server.tools.serial = (
         server.tools.serial + 1
     )  # one count for all
-    catalog.entries.append(entry)
+    if is_listed:
+        catalog.entries.append(entry)
     catalog.by_name[catalog.key_of(entry.name)] = entry
     server.list_changed(kind + "s")
 
@@ -185,10 +187,14 @@ def remove(server: "Server", kind: str, name: str) -> None:
     catalog = server.catalogs["templates" if kind == "resources" and "{" in name else kind]
     if not (entry := catalog.get(name)):
         raise KeyError(name)
-    catalog.entries.remove(entry.serial if entry.serial in catalog.entries else entry)
-    catalog.by_name.pop(catalog.key_of(name), None)
-    if catalog.key_of(name) == catalog.ready:
+    key = catalog.key_of(name)
+    catalog.entries = [each for each in catalog.entries if each not in (entry, entry.serial)]
+    catalog.by_name.pop(key, None)
+    if key == catalog.ready:
         catalog.ready = ""
+    for shelf in catalog.shelves:
+        line = features.shelf.indexed(catalog, key)  # blanked, since the rows follow the names
+        shelf[1] = shelf[1].replace(b"\n%s\n" % line, b"\n%s\n" % (b" " * len(line)))
     server.list_changed(kind)
 
 

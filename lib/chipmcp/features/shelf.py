@@ -26,24 +26,27 @@ def attach(catalog: "Catalog", file: "Any", handlers: "dict[int, Any]") -> None:
     """Give the tools' catalog a shelf. One that was made beforehand must come before any entry."""
     file.seek(0)
     names = file.read(int.from_bytes(file.read(2), "little"))
-    catalog.shelves += ((file, names, handlers),)
+    catalog.shelves += ([file, names, handlers],)
     if not catalog.serial:
         catalog.serial = names.count(b"\n") - 1
         catalog.entries += range(1, catalog.serial + 1)
 
 
+def indexed(catalog: "Catalog", key: str) -> bytes:
+    """A name as a shelf has it. The number tells a tool from a prompt of the same name."""
+    return b"%d%s" % (len(catalog.kind), key.encode())
+
+
 def take(catalog: "Catalog", key: str) -> "Entry | None":
     """The entry of that name. A tool is then the one that is ready."""
-    line = b"\n%s\n" % key.encode()
-    for _, names, _ in catalog.shelves if key and "\n" not in key else ():
-        at = -1
-        while (at := names.find(line, at + 1)) >= 0:  # another catalog may have the name too
-            if (serial := names.count(b"\n", 0, at + 1)) in catalog.entries:
-                entry = fetch(catalog, serial)
-                if isinstance(entry, Tool):
-                    catalog.by_name.pop(catalog.ready, None)
-                    catalog.by_name[key], catalog.ready = entry, key
-                return entry
+    line = b"\n%s\n" % indexed(catalog, key)
+    for _, names, _ in () if "\n" in key else catalog.shelves:
+        if (at := names.find(line)) >= 0:
+            entry = fetch(catalog, names.count(b"\n", 0, at + 1))
+            if isinstance(entry, Tool):
+                catalog.by_name.pop(catalog.ready, None)
+                catalog.by_name[key], catalog.ready = entry, key
+            return entry
     return None
 
 

@@ -44,5 +44,6 @@ def warm():
     return "warm"
 
 
+server.tool("Not listed.", name="hidden", listed=False)(lambda: "found")
 server.compact("listings")
 asyncio.run(serve(server, port=int(sys.argv[1])))
