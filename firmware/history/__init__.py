@@ -30,8 +30,6 @@ _VALUE = const(5)
 _SINCE = const(6)
 _FLOATS = const(7)
 
-HEAP = 6500  # bytes that a save or a query needs, mostly for the modules that it runs through
-
 tallies: "Any" = None  # an array
 owners: "list[Any]" = []  # each channel's part; a part's channels are neighbours
 fields: "list[str]" = []

@@ -3,6 +3,7 @@
 import json
 
 import firmware
+from chipmcp.base import memory
 from firmware import action_log, history, system
 
 TYPE_CHECKING = False
@@ -52,6 +53,7 @@ def search(hours: "float | None", part: "str | None", skip: int) -> "Iterator[Js
     since = now - round(hours * 3600) if hours else 0
     skip = _collect(reversed(list(_unsaved(now))), since, part, skip, found)
     with history.journal.Records("actions") as records:
+        memory.relax()
         _collect(records, since, part, skip, found)
     reader = firmware.log_reader
     return map(lambda each: reader.described(json.loads(each[1]), now - each[0]), reversed(found))

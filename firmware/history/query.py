@@ -1,7 +1,5 @@
 """self.get_history: shares the records out among at most 50 points."""
 
-import struct
-
 from chipmcp import ToolError
 from chipmcp.base import memory
 from firmware import history, parts, system
@@ -19,10 +17,10 @@ _STEPS = (300, 1800, 7200, 14400)  # the first three are the tiers' periods
 def get(part: str, hours: float, field: str) -> "Report":
     if part not in system.parts:
         raise ToolError("part must be one of %s." % ", ".join(parts.ids))
-    keys = _keys(system.parts[part])
+    keys = history.recorder.keys_of(system.parts[part])
     if field not in keys:
         raise ToolError("field must be one of %s for %s." % (", ".join(sorted(keys)), part))
-    if not memory.has_room(history.HEAP, True):
+    if not history.recorder.has_room():
         raise ToolError("The device is short of memory. Try again in a moment.")
     facts = parts.facts(part)
     wanted = [keys[field]]
@@ -46,20 +44,12 @@ def get(part: str, hours: float, field: str) -> "Report":
     return history.report.Report(heading, first, step, now, [tables[key] for key in wanted])
 
 
-def _keys(part: object) -> "dict[str, bytes]":
-    """What stands for each of the part's fields in a record."""
-    return {
-        history.fields[channel]: struct.pack("<f", history.tallies[channel * 7])
-        for channel, owner in enumerate(history.owners)
-        if owner is part
-    }
-
-
 def _gather(before: int, tables: "dict[bytes, bytearray]", first: int, step: int) -> None:
     """Read the tier that suits the step, and of the finer ones what has yet to be merged."""
     coarsest = min(_STEPS.index(step), 2)
     for tier in range(coarsest + 1):
         with history.journal.Records("readings%d" % tier) as records:
+            memory.relax()
             for span in history.tiers.spans(records, before, tier < coarsest):
                 if span[1] <= first:
                     return

@@ -2,6 +2,9 @@
 
 import struct
 import time
+from array import array
+
+from micropython import const
 
 from chipmcp.base import memory
 from firmware import alerts, history, system
@@ -12,14 +15,47 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-_PERIOD = 300
-_LONGEST_MS = 14 * 60_000  # that a save waits for room
-_FLOATS = 7  # of a channel
+_PERIOD = const(300)
+_LONGEST_MS = const(14 * 60_000)  # that a save waits for room
+
+# A channel's floats, as the package describes them.
+_KEY = const(0)
+_SECONDS = const(1)
+_SUM = const(2)
+_LOWEST = const(3)
+_HIGHEST = const(4)
+_VALUE = const(5)
+_SINCE = const(6)
+_FLOATS = const(7)
+
+
+def begin(keys: "list[int]") -> None:
+    """Begin to tally, with a key of up to 24 bits for each channel."""
+    history.tallies = floats = array("f", bytearray(4 * _FLOATS * len(keys)))
+    for channel, key in enumerate(keys):
+        floats[channel * _FLOATS + _KEY] = key
+        floats[channel * _FLOATS + _VALUE] = float("nan")
+    _restart()
+
+
+def keys_of(part: object) -> "dict[str, bytes]":
+    """What stands for each of the part's fields in a record."""
+    return {
+        history.fields[channel]: struct.pack("<f", history.tallies[channel * _FLOATS + _KEY])
+        for channel, owner in enumerate(history.owners)
+        if owner is part
+    }
+
+
+def has_room() -> bool:
+    """For the other modules and the buffers of a save or a query. It spares what code it can."""
+    size = 2 * memory.MODULE + 1000
+    return memory.has_room(size) or memory.has_room(size, True)
 
 
 def chore() -> int:
     is_overdue = time.ticks_diff(time.ticks_ms(), history.began) > _LONGEST_MS
-    if not (memory.has_room(history.HEAP, True) or is_overdue):
+    if not (has_room() or is_overdue):
         return 10
     start, end, _ = span = pending()
     if end - start > _PERIOD // 2:
@@ -42,17 +78,17 @@ def pending() -> "Span":
     saved = bytearray(20 * len(history.owners))
     for channel in range(len(history.owners)):
         at = channel * _FLOATS
-        struct.pack_into("<5f", saved, 20 * channel, *history.tallies[at : at + 5])
+        struct.pack_into("<5f", saved, 20 * channel, *history.tallies[at : at + _VALUE])
     return _rounded(start), now, saved
 
 
-def restart() -> None:
+def _restart() -> None:
     """Empty the tallies. Each keeps its key and its present value."""
     history.began = time.ticks_ms()
     floats, beyond = history.tallies, float("inf")
     for at in range(0, len(floats), _FLOATS):
-        floats[at + 1] = floats[at + 2] = floats[at + 6] = 0
-        floats[at + 3], floats[at + 4] = beyond, -beyond
+        floats[at + _SECONDS] = floats[at + _SUM] = floats[at + _SINCE] = 0
+        floats[at + _LOWEST], floats[at + _HIGHEST] = beyond, -beyond
     for part in system.parts.values():
         history.note(part)
 
@@ -65,7 +101,7 @@ def _rounded(when: int) -> int:
 
 def _save(span: "Span") -> None:
     start, end, tallies = span
-    restart()
+    _restart()
     if start < _rounded(end):
         history.tiers.add(0, start, _rounded(end), tallies)
     history.actions.save()
@@ -77,7 +113,7 @@ def _tell_of_failures() -> None:
         if history.fields[channel] != "value":
             continue
         is_failed, was_told = type(part.reading) is str, history.silent >> channel & 1
-        if is_failed and not was_told and not history.tallies[channel * _FLOATS + 1]:
+        if is_failed and not was_told and not history.tallies[channel * _FLOATS + _SECONDS]:
             failed.append(part.id)
             history.silent ^= 1 << channel
         elif was_told and not is_failed:

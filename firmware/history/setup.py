@@ -1,7 +1,6 @@
 """Starts the history, and declares its tools. Dropped after start-up."""
 
 import os
-from array import array
 from binascii import crc32
 
 from chipmcp import Float, Int, Server, Str
@@ -55,13 +54,9 @@ def _keep_readings(server: Server, with_panel: bool) -> None:
         for field in fields:
             history.owners.append(part)
             history.fields.append(field)
-            # With its unit, so that old figures are never shown in a new one. A float has 24 bits.
+            # With its unit, so that old figures are never shown in a new one.
             keys.append(crc32(" ".join((id, field, facts.get("unit", ""))).encode()) >> 8)
-    unknown = float("nan")
-    history.tallies = array("f", bytearray(28 * len(keys)))
-    for channel, key in enumerate(keys):
-        history.tallies[7 * channel], history.tallies[7 * channel + 5] = key, unknown
-    history.recorder.restart()
+    history.recorder.begin(keys)
     observers.append(history.note)
     system.chores["firmware.history.recorder"] = 60  # by when NTP has usually answered
     server.tool(
