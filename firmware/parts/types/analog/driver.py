@@ -14,9 +14,11 @@ def connect(
     pin: int, scale: float, offset: float, min: float, max: float, decimals: int
 ) -> "Sample":
     adc = ADC(Pin(pin), atten=ADC.ATTN_11DB)
-    slack = (max - min) / 5  # this far outside is calibration; further is a loose wire
+    kept = adc, scale, offset, min, max, decimals  # in a third of the heap that six captures take
 
     def sample() -> "Reading":
+        adc, scale, offset, min, max, decimals = kept
+        slack = (max - min) / 5  # this far outside is calibration; further is a loose wire
         microvolts = 0
         for _ in range(8):
             microvolts += adc.read_uv()

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 def connect(pin: int, pull: str, active_low: bool, debounce: int) -> "Sample":
     line = Pin(pin, Pin.IN, {"up": Pin.PULL_UP, "down": Pin.PULL_DOWN, "none": 0}[pull])
     button = Button(line, active_low, debounce)
-    line.irq(button.check)  # for the time of an edge, and for a press between two ticks
-    ticker.add(button.check)
+    check = button.check
+    line.irq(check)  # for the time of an edge, and for a press between two ticks
+    ticker.add(check)
     return button.sample
 
 

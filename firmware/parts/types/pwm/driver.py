@@ -14,7 +14,7 @@ def connect(pin: int, frequency: int, active_low: bool) -> "Write":
     line = Pin(pin, Pin.OUT, value=active_low)
     pwm = PWM(line, freq=frequency, duty_u16=0, invert=active_low)  # the default is half duty
 
-    def write(percent: float = 0) -> "Reading":
+    def write(percent: float = 0, pwm: PWM = pwm) -> "Reading":
         if not percent:
             pwm.duty_u16(0)
             return _OFF

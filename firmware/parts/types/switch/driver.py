@@ -14,7 +14,8 @@ _OFF = {"value": False}
 def connect(pin: int, active_low: bool) -> "Write":
     line = Pin(pin, Pin.OUT, value=active_low)  # the level is latched before the pin is driven
 
-    def write(on: bool = False) -> "Reading":
+    # Defaults take a third of the heap that captured variables would, and switches are many.
+    def write(on: bool = False, line: Pin = line, active_low: bool = active_low) -> "Reading":
         line.value(on != active_low)
         return _ON if on else _OFF
 
