@@ -22,7 +22,7 @@ _MEASURE = const(b"\xac\x33\x00")
 def connect(**wiring: "Any") -> "Sample":
     chip = Chip(**wiring)
 
-    async def sample() -> "Reading":
+    async def sample(chip: Chip = chip) -> "Reading":
         if not chip.read(_STATUS, 1)[0] & _CALIBRATED:
             await chip.ask(_CALIBRATE, 10, 1)
         data = await chip.ask(_MEASURE, 100, 7)  # it takes about 80

@@ -22,7 +22,7 @@ _SHORTEST = const(31)
 def connect(**wiring: "Any") -> "Sample":
     chip = Chip(**wiring)
 
-    async def sample() -> "Reading":
+    async def sample(chip: Chip = chip) -> "Reading":
         lux = 0
         for exposure in _USUAL, _SHORTEST:
             for command in _POWER_ON, _EXPOSURE_HIGH | exposure >> 5, _EXPOSURE_LOW | exposure & 31:

@@ -33,7 +33,7 @@ _BMP280 = const(0x58)
 def connect(model: str, **wiring: "Any") -> "Sample":
     chip = Chip(**wiring)
 
-    async def sample() -> "Reading":
+    async def sample(chip: Chip = chip, model: str = model) -> "Reading":
         found = chip.read(_ID, 1)[0]
         if found not in (_BME280, _BMP280):
             raise OSError("its id is 0x%02x, so it is no BME280 or BMP280" % found)

@@ -25,7 +25,7 @@ _FULL_SCALE = const(32000)
 def connect(shunt: float, **wiring: "Any") -> "Sample":
     chip = Chip(**wiring)
 
-    async def sample() -> "Reading":
+    async def sample(chip: Chip = chip, shunt: float = shunt) -> "Reading":
         chip.write(_MEASURE)
         await asyncio.sleep_ms(80)  # each voltage takes up to 38
         (bus,) = struct.unpack(">H", chip.read(_BUS, 2))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def connect(**wiring: "Any") -> "Sample":
     chip = Chip(**wiring)
 
-    async def sample() -> "Reading":
+    async def sample(chip: Chip = chip) -> "Reading":
         temperature, humidity = words(await chip.ask(b"\x24\x00", 16, 6))
         return {
             "value": within(round(temperature * 175 / 65535 - 45, 2), -40, 125),

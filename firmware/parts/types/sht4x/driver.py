@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def connect(**wiring: "Any") -> "Sample":
     chip = Chip(**wiring)
 
-    async def sample() -> "Reading":
+    async def sample(chip: Chip = chip) -> "Reading":
         temperature, humidity = words(await chip.ask(b"\xfd", 10, 6))
         percent = humidity * 125 / 65535 - 6  # it overshoots both ends, by design
         return {
