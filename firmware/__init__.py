@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
     from . import (
         cipher,
+        faults,
         log_reader,
         panel,
         sample_questions,

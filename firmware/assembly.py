@@ -9,7 +9,7 @@ import firmware
 from chipmcp import Limits, Server
 from chipmcp.base import memory
 from chipmcp.base.port import print_exception
-from firmware import VERSION, action_log, builtin, forward, network, say, supervisor, system
+from firmware import VERSION, action_log, builtin, forward, network, say, system
 from firmware.supervisor import SetupError, once
 
 TYPE_CHECKING = False
@@ -22,16 +22,11 @@ _APP_FAULTS = (Exception, SystemExit)  # made now, since the app may fill the he
 async def assemble(config: "Json", secrets: "Json") -> None:
     memory.page_in = archive.page_in
     board = os.getcwd().rstrip("/") + "/"  # before app.py can change directory
-    # TLS buffers live outside the heap, and the chip has room for few of them.
-    limits = {"connections": 3, "streams": 1} if config["tls"] else {}
-    if not memory.has_psram:
-        limits["body"] = memory.CHIP_BODY
-    limits.update(config["limits"])
     system.server = server = Server(
         config["name"],
         VERSION,
         instructions=_instructions(config),
-        limits=Limits(**limits),
+        limits=_limits(config, secrets),
     )
     hidden = [key for key in secrets if key != "format" and not key.startswith("wifi_ssid")]
     action_log.secrets = [secrets[key].encode() for key in hidden]
@@ -59,6 +54,18 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     system.tasks += [asyncio.create_task(transport) for transport in transports]
 
 
+def _limits(config: "Json", secrets: "Json") -> Limits:
+    limits = {}
+    if config["tls"]:  # its buffers live outside the heap, and the chip has room for few of them
+        limits = {"connections": 3, "streams": 1}
+    elif outgoing := ("dial_url" in secrets) + ("mqtt_url" in secrets):  # of the chip's ten sockets
+        limits["connections"] = Limits.connections - outgoing
+    if not memory.has_psram:
+        limits["body"] = memory.CHIP_BODY
+    limits.update(config["limits"])
+    return Limits(**limits)
+
+
 def _instructions(config: "Json") -> "str | None":
     safe_mode = system.safe_mode and "This device is in safe mode: " + system.safe_mode
     tags = config["tags"] and "Tags: %s." % ", ".join(config["tags"])  # the gateway reads them
@@ -67,7 +74,7 @@ def _instructions(config: "Json") -> "str | None":
 
 def _failed(what: str, error: BaseException) -> SetupError:
     print_exception(error)
-    return SetupError("%s failed: %s" % (what, supervisor.describe(error)))
+    return SetupError("%s failed: %s" % (what, firmware.faults.describe(error)))
 
 
 def _install_builtin_tools(server: Server, pins: "Json", state_file: str) -> None:

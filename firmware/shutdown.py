@@ -3,11 +3,11 @@
 import asyncio
 import time
 
-from firmware import say, supervisor, system
+from firmware import faults, say, supervisor, system
 
 
 def stop() -> None:
-    supervisor.remember(0)
+    faults.remember(0)
     _shut_down()
     say("stopped")
 
@@ -16,15 +16,15 @@ def crash(error: BaseException) -> None:
     from chipmcp.base.port import print_exception
 
     if system.is_restarting:
-        supervisor.remember(0)
+        faults.remember(0)
         system.safe_mode = None
     elif isinstance(error, supervisor.SetupError):
-        supervisor.remember(supervisor.CRASH_LIMIT, str(error))
+        faults.remember(faults.CRASH_LIMIT, str(error))
     else:
-        supervisor.remember(supervisor.recall()[0], supervisor.describe(error))
+        faults.remember(faults.recall()[0], faults.describe(error))
         print_exception(error)
-    if system.trial and (reason := supervisor.recall()[1]):
-        supervisor.remember(0, reason)  # the release that comes back is not to blame
+    if system.trial and (reason := faults.recall()[1]):
+        faults.remember(0, reason)  # the release that comes back is not to blame
         say("the trial failed: " + reason)
     _shut_down()
     say("restarting")

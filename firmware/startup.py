@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_faults = supervisor.once("firmware.faults")  # there is no library yet to page it
+
 
 async def start() -> None:
     config = _read("config.json")
@@ -46,7 +48,7 @@ def _reset_cause() -> str:
 
 def _count_boot() -> None:
     """Count this boot as a crash until it has lasted, and decide on safe mode."""
-    boots, error = supervisor.recall()
+    boots, error = _faults.recall()
     system.reset_cause = cause = _reset_cause()
     if cause in ("power on", "deep sleep"):
         boots = 0
@@ -57,8 +59,8 @@ def _count_boot() -> None:
         say("restarted by the watchdog")
         error = error or "it hung, and the watchdog restarted it"
     system.fault = error
-    if boots < supervisor.CRASH_LIMIT:
-        supervisor.remember(boots + 1)
+    if boots < _faults.CRASH_LIMIT:
+        _faults.remember(boots + 1)
         return
     system.safe_mode = error or "it kept resetting within a minute of starting"
     say("safe mode: " + system.safe_mode)
@@ -69,7 +71,7 @@ def _switch_parts_off(parts: "dict[str, Any]") -> None:
         supervisor.once("firmware.parts.boot").make_safe(parts)
     except Exception as error:
         if not system.safe_mode:  # which must answer whatever else is wrong
-            raise supervisor.SetupError("a part failed: " + supervisor.describe(error))
+            raise supervisor.SetupError("a part failed: " + _faults.describe(error))
 
 
 def _start_radio() -> None:

@@ -1,8 +1,7 @@
 """Runs the firmware under the watchdog, and restarts it into safe mode when it keeps failing.
 
-The count of short-lived boots and the last error are kept in RTC memory, which outlasts a reset,
-costs no flash wear, and is forgotten at power-on. The library is imported late, so that loading it
-delays neither the watchdog nor the switching off of outputs.
+The library is imported late, so that loading it delays neither the watchdog nor the switching off
+of outputs.
 """
 
 import asyncio
@@ -12,14 +11,11 @@ import sys
 import machine
 
 import firmware
-from firmware import say, system
+from firmware import system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-CRASH_LIMIT = 3
-_STARVED_SECONDS = 10  # for which the network may lack memory before the board restarts
 
 loop = asyncio.new_event_loop()
 
@@ -59,14 +55,7 @@ async def _main() -> None:
 
 
 def _report(loop: object, context: "dict[str, Any]") -> None:
-    """Print the error of a task that nobody awaits. asyncio would not name the library's files."""
-    say(context["message"])
-    if "exception" in context:
-        from chipmcp.base.port import print_exception
-
-        print_exception(context["exception"])
-        if system.server and context.get("future") not in system.tasks:  # those end in a restart
-            firmware.status.note_dead_task(describe(context["exception"]))
+    firmware.faults.report(context["message"], context.get("exception"), context.get("future"))
 
 
 def once(path: str) -> "Any":
@@ -79,6 +68,7 @@ def once(path: str) -> "Any":
 
 async def _heartbeat() -> None:
     """Each second: feed the watchdog, count the uptime, save the settings and look for trouble."""
+    from chipmcp.base import memory
     from chipmcp.base.port import elapsed, ticks_ms
     from firmware import builtin, network
 
@@ -93,12 +83,13 @@ async def _heartbeat() -> None:
         system.uptime += spare // 1000
         spare %= 1000
         if system.uptime >= 60 and not is_proven:
-            remember(0)
+            firmware.faults.remember(0)
             is_proven = True
         if builtin.save_due and system.uptime >= min(builtin.save_due):
             builtin.state_file.save()
         _do_chores()
-        starved = _watch_network(starved)
+        if starved or memory.is_starved():
+            starved = firmware.faults.watch_network(starved)
         if system.trial:
             firmware.trial.check()
         for task in system.tasks:
@@ -115,24 +106,8 @@ def _do_chores() -> None:
                 pause = memory.load(path).chore()
             except Exception as error:  # no reason to restart the board
                 pause = 300
-                _report(loop, {"message": path + " failed", "exception": error})
+                firmware.faults.report(path + " failed", error)
             system.chores[path] = system.uptime + pause
-
-
-def _watch_network(seconds: int) -> int:
-    """The last defence, since a starved network only falls silent. Counts the seconds of it."""
-    from chipmcp.base import memory
-
-    if not memory.is_starved():
-        if seconds:
-            say("memory: the network has recovered")
-        return 0
-    if not seconds:
-        say("memory: the network has only %d bytes left, so letting go" % memory.network()[0])
-    if seconds >= _STARVED_SECONDS:
-        raise MemoryError("the network ran out of memory")
-    memory.release()
-    return seconds + 1
 
 
 def _park_watchdog() -> None:
@@ -140,22 +115,3 @@ def _park_watchdog() -> None:
     # the longest time-out that a small integer holds: twelve days.
     if system.watchdog:
         machine.WDT(timeout=0x3FFFFFFF)
-
-
-def describe(error: BaseException) -> str:
-    return ("%s: %s" % (type(error).__name__, error))[:160]
-
-
-def remember(boots: int, error: str = "") -> None:
-    console = machine.RTC().memory()[-system.CONSOLE_BYTES :]
-    if len(console) < system.CONSOLE_BYTES or console[0]:
-        console = b""
-    machine.RTC().memory(b"chipmcp%d%s" % (boots, error.encode()) + console)
-
-
-def recall() -> "tuple[int, str]":
-    memory = machine.RTC().memory().partition(b"\0")[0]
-    try:
-        return (int(memory[7:8]), memory[8:].decode()) if memory[:7] == b"chipmcp" else (0, "")
-    except ValueError:  # a brownout may leave it garbled
-        return 0, ""

@@ -16,12 +16,28 @@ PAGEABLE = True
 TABLE = ""  # its path, which a release fills in
 
 _FRAME = '  File "'
+_LONGEST = 600  # bytes of a line, since the heap may have no gap for a copy of a longer one
+
+
+class _Lines(io.IOBase):
+    def __init__(self) -> None:
+        self.lines = [b""]
+
+    def write(self, data: bytearray) -> int:
+        end = max(_LONGEST - len(self.lines[-1]), 0)
+        while 0 < end < len(data) and data[end] & 0xC0 == 0x80:  # inside a character
+            end -= 1
+        self.lines[-1] += data[:end]
+        if data[-1:] == b"\n":
+            self.lines.append(b"")
+        return len(data)
 
 
 def show(error: BaseException) -> None:
-    text: "Any" = io.StringIO()  # its stub has no methods
+    text: "Any" = _Lines()
     sys.print_exception(error, text)
-    for line in text.getvalue().splitlines():
+    for line in text.lines[:-1]:
+        line = line.decode().rstrip("\n")
         print(_true(line) if TABLE and line.startswith(_FRAME) else line, file=sys.stderr)
 
 
