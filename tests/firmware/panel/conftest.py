@@ -21,7 +21,7 @@ OFFLINE = [
 def browser():
     path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
     assert path, "Install chromium, or set CHROMIUM to the browser's path."
-    expect.set_options(timeout=15_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
 

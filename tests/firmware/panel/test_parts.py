@@ -17,6 +17,7 @@ builtin_tools = false
 weather = {type = "bme280", sda = 21, scl = 22, interval = "1s"}
 solar = {type = "ina219", sda = 21, scl = 22, interval = "1s"}
 flow = {type = "counter", pin = 25, unit = "l", scale = 0.5, interval = "1s"}
+shade = {type = "dht", pin = 4, model = 22}
 knob = {type = "encoder", a = 32, b = 33}
 leak = {type = "analog", pin = 34, unit = "A", scale = 0.0001, interval = "1s"}
 """
@@ -90,7 +91,6 @@ def test_a_failed_sensor_shows_no_old_value_and_recovers(garden, page):
     air = tile(page, "Air")
     garden.control("fail air")
     expect(figure(page, "Air")).to_have_text("Failed")
-    expect(air).to_contain_text("it does not answer")
     expect(air.get_by_text("Humidity")).to_be_hidden()
     expect_link(page, "Live")
     garden.control("fix air")
@@ -172,6 +172,7 @@ def test_a_phone_has_whole_words_and_room_for_a_thumb(garden, open_panel):
 
 def test_each_figure_of_a_sensor_has_its_unit_and_its_digits(tmp_path, open_panel):
     before = ["set weather 21.5 45 1013", "set solar 0.5 12", "set leak 1.65", "set chip 60"]
+    before.append("fail shade")
     with simulator(tmp_path, SENSORS, before=before, heap="256k") as sim:
         page = open_panel(sim)
         sim.control("pulse flow 9")
@@ -184,5 +185,6 @@ def test_each_figure_of_a_sensor_has_its_unit_and_its_digits(tmp_path, open_pane
         expect(tile(page, "Solar")).to_contain_text(re.compile(r"0.5AVolts 12\sVWatts 6\sW"))
         expect(figure(page, "Flow")).to_have_text("4.5l")
         expect(figure(page, "Knob")).to_have_text("-3")
+        expect(tile(page, "Shade")).to_contain_text("Shade failed (it does not answer).")
         expect(tile(page, "Chip temperature")).to_contain_text("60 °C")
         expect(page.locator("#screen")).to_be_hidden()

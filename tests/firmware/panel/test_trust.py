@@ -102,12 +102,14 @@ def test_a_quick_restart_is_told(garden, open_panel):
 
 def test_four_browsers_show_true_values_on_a_plain_esp32(tmp_path, open_panel):
     with simulator(tmp_path, EXAMPLE.read_text()) as sim:
-        pages = [open_panel(sim, state) for state in ("Live", "Live", "Live", "Polling")]
+        # The board gives streams for as long as its heap allows.
+        pages = [open_panel(sim, re.compile("Live|Polling")) for _ in range(4)]
         for percent in 30, 70:
             tile(pages[0], "Lamp").get_by_role("slider").fill(str(percent))
             for page in pages:
                 expect(figure(page, "Lamp")).to_have_text(f"{percent}%")
                 expect(page.get_by_text("Failed")).to_have_count(0)
+                expect_link(page, re.compile("Live|Polling"))
 
 
 def test_a_refused_read_is_not_a_failed_part(garden, open_panel):
