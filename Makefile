@@ -19,7 +19,7 @@ test: .venv/.dev
 	$(PYTEST)
 
 test-panel: .venv/.dev
-	$(BIN)/pytest -m browser
+	$(PYTEST) -m browser
 
 test-meters: .venv/.dev
 	$(BIN)/pytest -m valgrind tests/bench
