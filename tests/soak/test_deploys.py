@@ -245,25 +245,27 @@ def running(tmp_path):
         yield project, board
 
 
-@pytest.mark.parametrize("reason", list(FAILURES)[: None if LONG else 1])
-def test_a_deploy_by_cable_is_rolled_back_too(running, reason):
-    project, board = running
-    before = board.files()
-    project.write(*FAILURES[reason])
-    options = "--timeout", 10, "--trial", 8
-    assert reason in project.fails("deploy", "--port", board.serial, *options)
-    assert "v0" in tool_names(board)
-    assert board.files() == before
+class TestInTheLongForm:
+    __test__ = LONG
 
+    @pytest.mark.parametrize("reason", FAILURES)
+    def test_a_deploy_by_cable_is_rolled_back_too(self, running, reason):
+        project, board = running
+        before = board.files()
+        project.write(*FAILURES[reason])
+        options = "--timeout", 10, "--trial", 8
+        assert reason in project.fails("deploy", "--port", board.serial, *options)
+        assert "v0" in tool_names(board)
+        assert board.files() == before
 
-@pytest.mark.parametrize("change", list(SETTINGS)[: None if LONG else 1])
-def test_a_board_is_followed_through_a_change_of_settings(running, change):
-    project, board = running
-    make_certificate(project.folder)
-    project.write("device.toml", SETTINGS[change])
-    project.succeeds("deploy", "--board", board.url, "--yes")
-    assert len(board.events("boot")) == (3 if change == "no watchdog" else 2)
-    project.write("app.py", app_with("v1"))
-    assert "Starting the new release" in project.succeeds("deploy")
-    (entry,) = project.registered().values()
-    assert entry["url"].startswith("https") == (change == "TLS")
+    @pytest.mark.parametrize("change", SETTINGS)
+    def test_a_board_is_followed_through_a_change_of_settings(self, running, change):
+        project, board = running
+        make_certificate(project.folder)
+        project.write("device.toml", SETTINGS[change])
+        project.succeeds("deploy", "--board", board.url, "--yes")
+        assert len(board.events("boot")) == (3 if change == "no watchdog" else 2)
+        project.write("app.py", app_with("v1"))
+        assert "Starting the new release" in project.succeeds("deploy")
+        (entry,) = project.registered().values()
+        assert entry["url"].startswith("https") == (change == "TLS")
