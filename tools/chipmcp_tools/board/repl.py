@@ -107,7 +107,8 @@ class Repl(Link):
 
     def _interrupt(self) -> None:
         # A board that is still starting, as after opening its port, misses the first Ctrl-C.
-        for patience in (3, 3, 6):
+        # One that is saving its state answers late.
+        for patience in (3, 6, 15):
             with contextlib.suppress(UserError), self._errors(), _quiet():
                 console.keep_open(self.plug, self._serial)
                 # On a pty, mpremote looks at the clock only when a read comes back empty.
