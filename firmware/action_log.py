@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
     from chipmcp.core.request import Request
 
+    Facts = tuple[Any, ...]
+
 URI = "device://log"
 _SIZE = const(1280)
 _LONGEST = const(400)  # bytes of one entry
@@ -31,53 +33,83 @@ intrusion = b""  # the read-only token's latest refused call, which must push no
 secrets: "list[bytes]" = []  # blanked out wherever they turn up
 unsaved = 0  # bytes at the buffer's end that are not on flash; more than it has if some are lost
 
-# Like calls in quick succession, as from a slider. From the third on, they share one entry.
+# Like calls in quick succession, as from a slider. From the third on, only the latest is kept, and
+# it is held back until the burst ends. So such a call costs next to nothing.
+held: "Facts | bytes | None" = None
 _burst: "tuple[object, ...] | None" = None
 _calls = _latest = 0
 
 
 def record(client: str, action: str, result: str = "ok", refused: bool = False) -> None:
     """Add an entry, such as ("device", "pump off", "max_on reached")."""
-    global _burst
-    _burst = None
-    _add(_entry((system.uptime, client, action, result, refused, 0, None)), 0)
+    end_burst()
+    _add((system.uptime, client, action, result, refused, 0, None))
+    if system.server:
+        system.server.resource_updated(URI)
 
 
 def on_call(request: "Request", error: "str | None") -> None:
-    global intrusion, _burst, _calls, _latest
+    global intrusion, held, _burst, _calls, _latest
     tool, now = request.tool, system.uptime
     if not tool or (tool.read_only and not error):  # polling must not push the real actions out
         return
     client, arguments = revisions.client_name(request), request.params.get("arguments")
-    if request.peer.read_only:
-        intrusion = _entry((now, client, tool.name, error, True, 1, arguments))
-        system.server.resource_updated(URI)
-        return
     burst = client, tool.name, error, request.urgent
-    _calls = _calls + 1 if burst == _burst and unsaved and now - _latest < _BURST_SECONDS else 1
-    _burst, _latest = burst, now
-    entry = _entry((now, client, tool.name, error, bool(error), max(_calls - 2, 1), arguments))
-    _add(entry, _SIZE - buffer.rfind(b"\n") if _calls > 3 else 0)
+    if request.peer.read_only:
+        intrusion = line((now, client, tool.name, error, True, 1, arguments))
+    else:
+        if burst != _burst or now - _latest >= _BURST_SECONDS:
+            end_burst()
+        _burst, _latest, _calls = burst, now, _calls + 1
+        facts = (
+            now,
+            client,
+            tool.name,
+            error,
+            bool(error),
+            _calls - 2 if _calls > 2 else 1,
+            arguments,
+        )
+        if _calls > 2:
+            held = line(facts) if error or not _are_numbers(arguments) else facts
+        else:
+            _add(facts)
+    request.server.resource_updated(URI)
 
 
-def _entry(facts: "tuple[Any, ...]") -> bytes:
+def _are_numbers(arguments: "Any") -> bool:
+    """Anything else could be too large to hold on to."""
+    for name in arguments or ():
+        if len(name) > 32 or type(arguments[name]) not in (int, float, bool):
+            return False
+    return True
+
+
+def end_burst() -> None:
+    global held, _calls
+    _calls = 0
+    if facts := held:
+        held = None
+        _add(facts)
+
+
+def line(facts: "Facts | bytes") -> bytes:
+    if isinstance(facts, bytes):
+        return facts
     text = json.dumps(facts, separators=(",", ":"))
     if len(text) > _LONGEST or len(entry := text.encode()) > _LONGEST:
         entry = firmware.log_reader.shortened(facts, _LONGEST)
-    return b"\n" + entry
+    return entry
 
 
-def _add(entry: bytes, replaced: int) -> None:
-    """The entry takes the place of that many bytes at the buffer's end."""
+def _add(facts: "Facts | bytes") -> None:
     global unsaved
-    entry += b" " * (replaced - len(entry))
-    if growth := len(entry) - replaced:
-        buffer[:-growth] = memoryview(buffer)[growth:]
-        unsaved = min(unsaved + growth, _SIZE + 1)
-    buffer[-len(entry) :] = entry
+    entry = b"\n" + line(facts)
+    size = len(entry)
+    buffer[:-size] = memoryview(buffer)[size:]
+    buffer[-size:] = entry
+    unsaved = min(unsaved + size, _SIZE + 1)
     if unsaved > _LONGEST and _SAVER in system.chores:
         system.chores[_SAVER] = 0
         if unsaved >= _SIZE - _LONGEST:  # it cannot wait, since the next entry might push one out
             memory.load(_SAVER).save()
-    if system.server:
-        system.server.resource_updated(URI)

@@ -19,15 +19,18 @@ PAGEABLE = True
 
 def read() -> "Iterator[Json]":
     entries = latest(len(action_log.buffer))[-12:]
-    if intrusion := action_log.intrusion[1:]:
+    if intrusion := action_log.intrusion:
         earlier = [each for each in entries if _uptime(each) <= _uptime(intrusion)]
         entries.insert(len(earlier), intrusion)
     return map(lambda each: described(cleaned(each), system.uptime - _uptime(each)), entries)
 
 
 def latest(size: int) -> "list[bytes]":
-    """The entries that are whole in that many bytes at the buffer's end."""
-    buffer, entries = action_log.buffer, []
+    """The entries that are whole in that many bytes at the buffer's end, and any that is held."""
+    buffer, entries = (
+        action_log.buffer,
+        [action_log.line(action_log.held)] if action_log.held else [],
+    )
     first, end = max(len(buffer) - size, 0), len(buffer)
     while (start := buffer.rfind(b"\n", first, end)) >= 0:
         entries.insert(0, bytes(memoryview(buffer)[start + 1 : end]))

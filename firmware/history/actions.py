@@ -27,9 +27,12 @@ def chore() -> int:
 
 
 def save() -> None:
-    if action_log.unsaved and history.saves < _SPARE_SAVES + system.uptime // 60:
+    is_due = action_log.unsaved or action_log.held
+    if is_due and history.saves < _SPARE_SAVES + system.uptime // 60:
         history.saves += 1
         size = history.journal.append("actions", _unsaved(history.journal.now()))
+        action_log.unsaved = 0
+        action_log.end_burst()  # which moves a held call into the buffer. That has been saved too
         action_log.unsaved = 0
         if size > _FULL:
             history.journal.retire("actions")

@@ -199,6 +199,18 @@ def test_a_clock_that_goes_back_counts_nothing_twice(tmp_path):
             assert min(hours, 4) * 3600 - 60 <= recorded <= 6 * 3600 + 60
 
 
+def test_a_burst_is_saved_once_with_its_latest_call(morning):
+    wire = morning.wire()
+    for angle in range(10):
+        wire.call("vent_set", angle=angle)
+    unsaved = log(morning, hours=0.5, part="vent")
+    morning.control("skip 11m")
+    wire.call("vent_set", angle=0, hold=False)
+    for entries in unsaved, log(morning, hours=0.5, part="vent")[:-1]:
+        assert sum(each["repeats"] for each in entries) == 10 and len(entries) < 10
+        assert entries[-1]["arguments"] == {"angle": 9}
+
+
 def test_a_run_of_actions_is_kept_whole_and_an_endless_one_is_bounded(tmp_path):
     with board(tmp_path) as sim:
         wire = sim.wire()
