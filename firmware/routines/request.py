@@ -25,7 +25,7 @@ def read(arguments: "Json") -> "tuple[str, Json, bool | None]":
 
 
 def _known() -> "list[str]":
-    return routines.definition.KEYS.split()
+    return list(routines.definition.KEYS.split())
 
 
 def _keys(given: "Json", known: "list[str]") -> "Json":

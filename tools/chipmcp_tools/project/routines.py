@@ -34,7 +34,7 @@ def check_routines(device: Table, parts: list[Json]) -> Json | None:
     if not parts:
         device.refuse("routines", "need parts to watch and to set, such as [parts.pump]")
     entries: dict[str, Json] = {}
-    for name, values in {} if tables is True else tables.items():
+    for name, values in tables.items() if isinstance(tables, dict) else ():
         if name.lower() in entries:
             device.refuse(f"routines.{name}", "is given twice")
         entries[name.lower()] = _checked(name.lower(), values, parts)
