@@ -19,9 +19,10 @@ PAGEABLE = True
 
 def offer_app(server: "Server") -> None:
     options = {"name": "app", "mime_type": "text/html;profile=mcp-app", "context": True}
-    server.resource("ui://chipmcp/app", "", **options)((firmware, "panel", "read_app"))
     # A host finds it through the tools that name it. No other client has a use for it.
-    server.catalogs["resources"].entries.pop().listing = b""
+    server.resource("ui://chipmcp/app", "", listed=False, **options)(
+        (firmware, "panel", "read_app")
+    )
 
 
 def read_app(ctx: "Context") -> "File":
