@@ -108,7 +108,7 @@ def test_four_browsers_show_true_values_on_a_plain_esp32(tmp_path, open_panel):
             tile(pages[0], "Lamp").get_by_role("slider").fill(str(percent))
             for page in pages:
                 expect(figure(page, "Lamp")).to_have_text(f"{percent}%")
-                expect(page.get_by_text("Failed")).to_have_count(0)
+                expect(page.locator(".tile.failed")).to_have_count(0)
                 expect_link(page, re.compile("Live|Polling"))
 
 

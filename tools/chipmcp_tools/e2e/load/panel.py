@@ -4,7 +4,7 @@ import gzip
 import json
 
 from chipmcp_tools.client import Client, Json, Listener, expect, message_of, require
-from chipmcp_tools.client.conversations import UPDATED, watch
+from chipmcp_tools.client.conversations import ACKNOWLEDGED, UPDATED
 from chipmcp_tools.e2e.device import LOG, SENSORS, STATUS, SYSTEM
 from chipmcp_tools.e2e.health import Health
 
@@ -27,8 +27,7 @@ class Panel:
         self._fetch_page()
         self._tools = {tool["name"] for tool in self.client.listing("tools/list", "tools")}
         require(self._tools, "the panel was given no tools")
-        topics = [STATUS, LOG, ALL_PARTS] if READINGS in self._tools else [STATUS, LOG]
-        self._news = watch(self.client, *topics, toolsListChanged=True)
+        self._listen()
         self.poll()
         for part in self._query(READINGS, fresh=False):
             self._query(HISTORY, part=part, hours=24, field="value")
@@ -56,6 +55,15 @@ class Panel:
             self._news.close()
         self._news = None
         self.client.close()
+
+    def _listen(self) -> None:
+        """A board that has no stream to spare says so, and the page then only polls."""
+        topics = [STATUS, LOG, ALL_PARTS] if READINGS in self._tools else [STATUS, LOG]
+        wanted = {"resourceSubscriptions": topics, "toolsListChanged": True}
+        stream = self.client.request("subscriptions/listen", notifications=wanted)
+        if stream.status != 503:
+            self._news = Listener(stream, self.client.address.patience)
+            self._news.gather(ACKNOWLEDGED)
 
     def _fetch_page(self) -> None:
         browser = dict.fromkeys(self.client.headers) | {"Accept-Encoding": "gzip"}
