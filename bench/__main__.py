@@ -8,6 +8,7 @@ from bench.report import Report
 from bench.sections import (
     cpu,
     fleet,
+    greenhouse,
     heap,
     history,
     modules,
@@ -21,7 +22,19 @@ from chipmcp_tools.errors import UserError
 
 SECTIONS = {
     section.__name__.rpartition(".")[2]: section
-    for section in (paced, targets, heap, cpu, operations, scaling, modules, mqtt, fleet, history)
+    for section in (
+        paced,
+        greenhouse,
+        targets,
+        heap,
+        cpu,
+        operations,
+        scaling,
+        modules,
+        mqtt,
+        fleet,
+        history,
+    )
 }
 
 
@@ -38,7 +51,7 @@ def main() -> str | None:
         parser.error(f"no section is called {min(unknown)}; choose from {', '.join(SECTIONS)}")
     report = Report()
     try:
-        if {"paced", "targets", "operations", "scaling", "mqtt"} & set(names):
+        if {"paced", "greenhouse", "targets", "operations", "scaling", "mqtt"} & set(names):
             require_valgrind()
         for name in names:
             SECTIONS[name].run(report)
