@@ -35,7 +35,7 @@ def check() -> None:
         return
     try:
         is_well = wlan.isconnected() and system.uptime < clock_due
-        if is_well and system.uptime % 10 == 0:  # rarely, since `ifconfig` leaves garbage
+        if is_well and system.uptime % 8 == 0:  # rarely, since `ifconfig` leaves garbage
             is_well = finder and wlan.ifconfig()[0] == system.address
         if not is_well:
             network.wifi.start()
