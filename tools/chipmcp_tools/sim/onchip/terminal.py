@@ -36,6 +36,9 @@ def print_both(*args: "Any", **kwargs: "Any") -> None:
 
 
 def print_exception_both(value: BaseException, file: "Any" = sys.stdout) -> None:
+    if file is not sys.stdout and file is not sys.stderr:
+        print_exception(value, file)
+        return
     text = io.StringIO()
     print_exception(value, text)
     print_both(text.getvalue(), end="", file=file)
