@@ -1,7 +1,7 @@
 """Carries out a client's checked change. A hold ends even if the flash is full."""
 
 from chipmcp import ToolError
-from firmware import routines
+from firmware import routines, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,9 @@ def apply(new: "Routine", entry: "Json", paused: "bool | None") -> "Routine":
         return old
     if old:
         _stop(old, "changed")
-        new.rest, new.cooled, new.time, new.result = old.rest, old.cooled, old.time, old.result
+        new.time, new.result = old.time, old.result
+        if "cooldown" in new.plan:  # it runs on
+            new.rest, new.cooled = min(old.rest, system.uptime + new.plan["cooldown"]), old.cooled
         routines.entries[routines.entries.index(old)] = new
     else:
         routines.entries.append(new)

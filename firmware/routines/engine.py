@@ -10,6 +10,10 @@ from firmware import parts, routines, system
 from firmware.parts.part import holds
 from firmware.routines import watch
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from chipmcp.hints import Any
+
 PAGEABLE = True
 
 _RETRY = 10  # seconds from one question to the guards to the next
@@ -32,7 +36,7 @@ def _tend(routine: watch.Routine, seen: int, now: int) -> bool:
     plan, end = routine.plan, routine.end
     if seen & watch.LOST:
         routine.time, routine.result = now, "ended: %s was switched off" % plan["set"]
-        routines.holding.release(routine, "")
+        routines.holding.let_go(routine, _is_barred(routine))
     elif seen & watch.OVER or (end and not end - 2 * watch.DAY < now < end):
         routines.holding.release(routine, "until reached")
     elif routine.state == watch.HOLDING:
@@ -47,6 +51,12 @@ def _tend(routine: watch.Routine, seen: int, now: int) -> bool:
         routine.wait = system.uptime + _RETRY
         return not parts.commands.objection(plan["set"])
     return False
+
+
+def _is_barred(routine: watch.Routine) -> bool:
+    """Whether it was the output's own only_if that switched it off, which can pass."""
+    output: "Any" = system.parts[routine.plan["set"]]
+    return output.offs == routine.offs and not holds(output.condition)
 
 
 def _is_triggered(routine: watch.Routine, seen: int, now: int) -> bool:

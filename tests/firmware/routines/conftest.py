@@ -21,6 +21,7 @@ pin = 25
 type = "switch"
 pin = 18
 max_on = "1h"
+only_if = "air < 40 and air.humidity < 95"
 interlock = "climate"
 [parts.cooler]
 type = "switch"

@@ -88,6 +88,13 @@ def test_a_hold_does_not_restart_what_max_on_ended(sim, wire):
     assert listed(wire)["heat"]["last"]["result"] == "ended: heater was switched off"
 
 
+def test_a_hold_resumes_once_the_parts_own_only_if_holds_again(sim, wire):
+    make(wire, "heat", **HEAT)
+    for humidity, level in (50, 1), (99, 0), (50, 1):
+        after(sim, f"set air 17 {humidity}", span="15s")
+        assert sim.level(HEATER) == level
+
+
 def test_a_hold_waits_for_a_guard_but_a_single_action_is_refused(sim, wire):
     accepted(wire, "cooler_set", on=False)
     accepted(wire, "heater_set", on=True)
