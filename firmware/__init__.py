@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from . import (
+        builtin,
         cipher,
         faults,
         log_reader,

@@ -9,7 +9,7 @@ import firmware
 from chipmcp import Limits, Server
 from chipmcp.base import memory
 from chipmcp.base.port import print_exception
-from firmware import VERSION, action_log, builtin, forward, network, say, system
+from firmware import VERSION, action_log, forward, network, say, system
 from firmware.supervisor import SetupError, once
 
 TYPE_CHECKING = False
@@ -78,6 +78,9 @@ def _failed(what: str, error: BaseException) -> SetupError:
 
 
 def _install_builtin_tools(server: Server, pins: "Json", state_file: str) -> None:
+    from firmware import builtin
+
+    system.has_builtin_tools = True
     builtin.state_file.restore(state_file)
     if system.safe_mode and system.reset_cause == "brownout":  # the lights may be the load
         builtin.state["hsv"][2], builtin.state["rgb"] = 0, [0, 0, 0]

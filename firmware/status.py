@@ -3,8 +3,9 @@
 import asyncio
 import json
 
+import firmware
 from chipmcp.base import memory
-from firmware import STATUS_URI, action_log, builtin, say, system
+from firmware import STATUS_URI, action_log, say, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,12 +16,14 @@ PAGEABLE = True
 
 
 def read(by_part: bool = False) -> "Json":
-    report: "Json" = builtin.state.copy()
-    if report:
+    report: "Json" = {"not_connected": []}
+    if system.has_builtin_tools:
+        report = dict(firmware.builtin.state, not_connected=firmware.builtin.not_connected[:])
         report["rgb"] = dict(zip(("red", "green", "blue"), report["rgb"]))
         if by_part:
-            report = {"audio": {"volume": report.pop("volume")}, "screen": report}
-    report.update(name=system.name, not_connected=builtin.not_connected[:])
+            audio, missing = {"volume": report.pop("volume")}, report.pop("not_connected")
+            report = {"audio": audio, "screen": report, "not_connected": missing}
+    report.update(name=system.name)
     if system.safe_mode:
         report.update(safe_mode=system.safe_mode)
     if system.dead_task:

@@ -10,6 +10,7 @@ import sys
 
 import machine
 
+import archive
 import firmware
 from firmware import system
 
@@ -60,17 +61,18 @@ def _report(loop: object, context: "dict[str, Any]") -> None:
 
 def once(path: str) -> "Any":
     """Import set-up code, so that it leaves the heap as soon as its caller is done with it."""
-    __import__(path)
     package, _, name = path.rpartition(".")
-    delattr(sys.modules[package], name)
+    __import__(package)
+    archive.page_in(path)
+    sys.modules[package].__dict__.pop(name, None)
     return sys.modules.pop(path)
 
 
 async def _heartbeat() -> None:
-    """Each second: feed the watchdog, count the uptime, save the settings and look for trouble."""
+    """Each second: feed the watchdog, count the uptime, do the chores and look for trouble."""
     from chipmcp.base import memory
     from chipmcp.base.port import elapsed, ticks_ms
-    from firmware import builtin, network
+    from firmware import network
 
     last, spare, starved, is_proven = ticks_ms(), 0, 0, False
     while True:
@@ -85,8 +87,6 @@ async def _heartbeat() -> None:
         if system.uptime >= 60 and not is_proven:
             firmware.faults.remember(0)
             is_proven = True
-        if builtin.save_due and system.uptime >= min(builtin.save_due):
-            builtin.state_file.save()
         _do_chores()
         if starved or memory.is_starved():
             starved = firmware.faults.watch_network(starved)

@@ -37,4 +37,5 @@ address: "str | None" = None
 url = ""  # with %s for the address
 is_listening = False
 
+has_builtin_tools = False  # otherwise the release lacks their package
 parts: "dict[str, Output | Sensor]" = {}  # by id

@@ -12,8 +12,8 @@ def update(**changes: object) -> bool:
     state.update(changes)
     if state != before:
         # Saved once changes pause, or after half a minute if they never do.
-        latest = builtin.save_due[1] if builtin.save_due else system.uptime + 30
-        builtin.save_due = system.uptime + 2, latest
+        builtin.save_by = builtin.save_by or system.uptime + 30
+        system.chores["firmware.builtin.state_file"] = min(system.uptime + 2, builtin.save_by)
         system.server.resource_updated(STATUS_URI)
         if builtin.hardware:
             builtin.outputs.show(state["volume"] != before["volume"])

@@ -9,12 +9,14 @@ from firmware import builtin, say, system
 PAGEABLE = True
 
 _FORMAT = 1
+_UNTIL_ASKED = 10_000_000  # seconds; a change brings the chore forward
 
 
 def restore(path: str) -> None:
     """Start from the settings in the file, or else from the defaults."""
     state = {"volume": 50, "brightness": 80, "theme": "light", "hsv": [0, 0, 0], "rgb": [0, 0, 0]}
     builtin.state, builtin.path = state, path
+    system.chores[__name__] = _UNTIL_ASKED
     try:
         with open(path) as file:
             saved = json.loads(file.read())
@@ -36,8 +38,8 @@ def restore(path: str) -> None:
             say("state.json is damaged (%s): using the defaults" % type(error).__name__)
 
 
-def save() -> None:
-    if builtin.path and builtin.save_due:
+def chore() -> int:
+    if builtin.path and builtin.save_by:
         draft = builtin.path + ".new"
         try:
             with open(draft, "w") as file:
@@ -45,6 +47,7 @@ def save() -> None:
             os.rename(draft, builtin.path)
         except OSError as error:
             say("could not save the settings: %r" % error)
-            builtin.save_due = (system.uptime + 300,) * 2
-            return
-    builtin.save_due = None
+            builtin.save_by = system.uptime + 300
+            return 300
+    builtin.save_by = 0
+    return _UNTIL_ASKED

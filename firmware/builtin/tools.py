@@ -16,7 +16,7 @@ def install(server: Server) -> None:
     _add_setters(server)
     if "speaker" in builtin.hardware:
         _add_tone(server)
-    system.cleanups.append((forward(builtin, "state_file", "save"),))
+    system.cleanups.append((forward(builtin, "state_file", "chore"),))
 
 
 def _add_setters(server: Server) -> None:

@@ -9,7 +9,7 @@ import ntptime
 
 import firmware
 from chipmcp.base import memory
-from firmware import builtin, network, say, system
+from firmware import network, say, system
 
 PAGEABLE = True
 
@@ -69,8 +69,8 @@ def _set_address(address: "str | None") -> None:
         network.finder = None
     if address != system.address:
         system.address = address
-        if builtin.hardware:
-            builtin.outputs.show()
+        if system.has_builtin_tools and firmware.builtin.hardware:
+            firmware.builtin.outputs.show()
         firmware.status.announce()
 
 

@@ -3,7 +3,7 @@
 import vfs
 
 from firmware import builtin
-from firmware.builtin.state_file import restore, save
+from firmware.builtin.state_file import chore, restore
 
 BLOCK = 4096
 
@@ -55,11 +55,11 @@ for volume in range(101):  # enough saves to fill littlefs's log, so that its co
     for until_cut in range(1, 1000):
         flash.data[:] = image
         power_on(until_cut).update(new)
-        builtin.save_due = 0, 0
-        save()
+        builtin.save_by = 1
+        chore()
         finished = flash.until_cut > 0
         found = power_on(None)
-        assert found == new or (found == old and builtin.save_due), (volume, until_cut, found)
+        assert found == new or (found == old and builtin.save_by), (volume, until_cut, found)
         if finished:
             break
         cuts += 1

@@ -14,7 +14,8 @@ def updates(monkeypatch):
     uris = []
     monkeypatch.setattr(system, "server", SimpleNamespace(resource_updated=uris.append))
     monkeypatch.setattr(builtin, "state", {"volume": 50, "hsv": [200, 50, 0], "rgb": [0, 0, 0]})
-    monkeypatch.setattr(builtin, "save_due", None)
+    monkeypatch.setattr(builtin, "save_by", 0)
+    monkeypatch.setattr(system, "chores", {})
     return uris
 
 
@@ -22,16 +23,16 @@ def test_only_real_changes_are_announced_and_saved(updates):
     settings.update(volume=50)
     settings.set_rgb({"red": 0})
     settings.set_hsv([200])
-    assert not updates and not builtin.save_due and builtin.state["hsv"] == [200, 50, 0]
+    assert not updates and not builtin.save_by and builtin.state["hsv"] == [200, 50, 0]
     settings.update(volume=51)
-    assert updates == ["device://status"] and builtin.save_due
+    assert updates == ["device://status"] and builtin.save_by
 
 
 def test_changes_that_never_pause_cannot_put_off_the_save_for_ever(updates, monkeypatch):
     for second in range(40):
         monkeypatch.setattr(system, "uptime", second)
         settings.update(volume=second)
-        assert min(builtin.save_due) == min(second + 2, 30)
+        assert list(system.chores.values()) == [min(second + 2, 30)]
 
 
 def test_repeating_a_rounded_hsv_does_not_shift_the_colour(updates):

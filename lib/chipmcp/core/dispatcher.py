@@ -7,7 +7,6 @@ task, and the caller gets the outbox in which its messages will appear.
 from .. import core
 from ..base import memory
 from ..base.codec import decode
-from ..base.errors import invalid_request
 from . import calls
 from .request import Request
 
@@ -46,18 +45,12 @@ def act(server: "Server", peer: "Peer", outbox: "Outbox | None", message: "Any")
     if not (is_finite or type(request_id) in (int, str)):
         request_id = None
     is_response = method is None and ("result" in message or "error" in message)
-    if message.get("jsonrpc") != "2.0":
-        reason = 'a message must be an object with jsonrpc "2.0"'
-    elif type(method) is not str and not is_response:
-        reason = "method must be a string"
-    elif is_response or "id" not in message:
-        server.hear(peer, message)
-        return None
-    elif request_id is None:
-        reason = "id must be a string or a number"
-    else:
-        return _call(server, peer, outbox, request_id, message["method"], message.get("params"))
-    return core.failures.reply(peer, request_id, invalid_request(reason))
+    if message.get("jsonrpc") == "2.0" and (is_response or type(method) is str):
+        if is_response or "id" not in message:
+            return server.hear(peer, message)
+        if request_id is not None:
+            return _call(server, peer, outbox, request_id, message["method"], message.get("params"))
+    return core.failures.reply(peer, request_id, core.failures.malformed(message))
 
 
 def _call(

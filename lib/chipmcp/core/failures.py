@@ -4,7 +4,7 @@ import json
 
 from .. import base
 from ..base.codec import encode, present
-from ..base.errors import Invalid, McpError, Rejection, ToolError
+from ..base.errors import Invalid, McpError, Rejection, ToolError, invalid_request
 from ..base.port import print_exception
 from .request import OPENING
 
@@ -20,6 +20,14 @@ def invalid_param(request: "Request", name: str, message: str = "") -> McpError:
     expected = "params." + name if name else "params"
     data = {"method": request.method[:100], "expected": expected}
     return McpError(-32602, message[:200] or "Missing or invalid " + expected, data)
+
+
+def malformed(message: "Json") -> Rejection:
+    if message.get("jsonrpc") != "2.0":
+        return invalid_request('a message must be an object with jsonrpc "2.0"')
+    if type(message.get("method")) is not str:
+        return invalid_request("method must be a string")
+    return invalid_request("id must be a string or a number")
 
 
 def over_limit(request: "Request", name: str, value: int) -> McpError:

@@ -33,6 +33,7 @@ def _unused_features(config: Config, secrets: Secrets, app: bytes) -> tuple[str,
     wanted = {
         "firmware/panel/": config["panel"],
         "firmware/network/portal": config["setup_page"] and "wifi_ssid" in secrets,
+        "firmware/builtin/": config["builtin_tools"],
         "firmware/sample_questions": config["builtin_tools"],
         "chipmcp/core/raw_schema": config["builtin_tools"] or bool(app),
         "firmware/remote/": "wifi_ssid" in secrets,

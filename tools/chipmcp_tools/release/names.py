@@ -14,12 +14,13 @@ for good, while it is not even loaded. Therefore:
 A traceback has the real names all the same, since `chipmcp.base.tracebacks` looks them up.
 """
 
+import functools
 import itertools
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from chipmcp_tools import bytecode
+from chipmcp_tools import bytecode, sources
 from chipmcp_tools.release.mpy import Mpy, Role
 
 _PRELOADED = "firmware/names.mpy"
@@ -27,13 +28,14 @@ _PRIVATE = re.compile(r"_[^_].*")
 
 
 class _Module:
-    def __init__(self, path: str, code: bytes) -> None:
+    def __init__(self, path: str, code: bytes, set_up: set[str]) -> None:
         self.mpy = Mpy(code)
         self.name = bytecode.module_name(path)
         self.short_name = self.name.rpartition(".")[2]
         self.uses = list(self.mpy.uses())
         self.defined = {name for name, role, _ in self.uses if role is Role.DEFINED}
         self.is_pageable = "PAGEABLE" in self.defined
+        self.leaves = self.is_pageable or self.name in set_up  # the heap, sooner or later
         self.numbered: dict[int, str] = {}  # its own functions and variables
 
 
@@ -49,13 +51,13 @@ def economise(ours: dict[str, bytes], app: bytes, data: bytes) -> tuple[dict[str
 
     A name stays if the user's code holds it, or if JSON in the release's `data` does.
     """
-    modules = {path: _Module(path, code) for path, code in ours.items()}
+    modules = {path: _Module(path, code, _set_up_code()) for path, code in ours.items()}
     names = _survey(list(modules.values()), app, data)
     numbers = {text: _number(text, name) for text, name in names.items() if not name.stays}
     short_names = Counter(module.short_name for module in modules.values())
     for module in modules.values():
         module.mpy.names = [numbers.get(str(name), name) for name in module.mpy.names]
-        if module.is_pageable:
+        if module.leaves:
             for text in dict.fromkeys(text for text, _, _ in module.uses):
                 if names[text].roles == {Role.STRING}:
                     module.mpy.make_constant(text)
@@ -65,6 +67,13 @@ def economise(ours: dict[str, bytes], app: bytes, data: bytes) -> tuple[dict[str
     modules[_PRELOADED].mpy.names += sorted({n for n in itertools.chain(*paged) if type(n) is str})
     table = "".join(_row(module) for module in modules.values())
     return {path: bytes(module.mpy) for path, module in modules.items()}, table
+
+
+@functools.cache
+def _set_up_code() -> set[str]:
+    """The modules that the firmware loads with `once`."""
+    texts = (path.read_text("utf-8") for path in (sources.DEVICE / "firmware").glob("*.py"))
+    return set(re.findall(r'\bonce\("([\w.]+)"\)', "".join(texts)))
 
 
 def _survey(modules: list[_Module], app: bytes, data: bytes) -> dict[str, _Name]:
@@ -91,7 +100,7 @@ def _survey(modules: list[_Module], app: bytes, data: bytes) -> dict[str, _Name]
 def _is_internal(text: str, role: Role, module: _Module) -> bool:
     if role is Role.GLOBAL:
         return text in module.defined  # or else it is a built-in
-    is_hidden = module.is_pageable or bool(_PRIVATE.fullmatch(text))
+    is_hidden = module.leaves or bool(_PRIVATE.fullmatch(text))
     return is_hidden and role in (Role.DEFINED, Role.FUNCTION, Role.PARAMETER)
 
 
