@@ -67,7 +67,11 @@ def test_so_does_a_reply_on_the_stream_of_an_sse_only_client(sim):
 
 
 def test_a_stuck_bus_is_tried_seldom_and_briefly_until_it_is_free(sim):
-    wire, began = sim.wire(), time.monotonic()
+    wire = sim.wire()
+    wire.call(VOLUME, volume=77)
+    sim.until(lambda: "Vol 77" in sim.screen()["text"][2])
+    settings(wire)  # answered once that picture is whole, so the bus sticks between two
+    began = time.monotonic()
     sim.control(f"fail {SDA}")
     for volume in range(40):
         wire.call(VOLUME, volume=volume)

@@ -61,6 +61,8 @@ async def call(name: str, pairs: Sequence[str], as_json: bool, yes: bool, fleet:
     failed = bool(result.get("isError"))
     if as_json:
         print(json.dumps(result))
+    elif "structuredContent" in result and sys.stdout.isatty():
+        Console().print_json(data=result["structuredContent"], sort_keys=True)
     else:
         for block in result["content"]:
             _show(block, sys.stderr if failed else sys.stdout)
