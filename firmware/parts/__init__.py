@@ -22,9 +22,11 @@ if TYPE_CHECKING:
         connecting,
         control,
         objections,
+        overview,
         readings,
         restoring,
         sensor,
+        waiting,
     )
     from .api import condition, drive, on_change, read, set
     from .part import Reading

@@ -1,5 +1,8 @@
 """What an app does with parts. These are reached as `parts.read`, `parts.set` and so on."""
 
+import asyncio
+
+from chipmcp import ToolError
 from chipmcp.base import memory
 from firmware import parts
 
@@ -42,6 +45,21 @@ def on_change(id: str) -> "Callable[[Listener], Listener]":
 def condition(text: str) -> "list[Comparison]":
     """For `part.holds`. Raises ValueError."""
     return parts.conditions.parse(text, {id: parts.facts(id)["fields"] for id in parts.ids})
+
+
+def tell(listener: "Listener", id: str) -> None:
+    """In a task of its own, so that it may wait, and its crash is reported like any task's."""
+    try:
+        reading = parts.readings.report(parts.facts(id, True))
+    except ToolError as error:
+        reading = {"value": None, "error": str(error)}
+    asyncio.create_task(memory.holding(__name__, _call(listener, reading)))
+
+
+async def _call(listener: "Listener", reading: "Reading") -> None:
+    pending = listener(reading)
+    if hasattr(pending, "send"):
+        await pending
 
 
 def _awaitable(action: "Callable[[], Any]") -> "Awaitable[Reading]":

@@ -55,7 +55,7 @@ class Part:
             system.server.resource_updated("device://sensors/_all")
             for id, listener in parts.listeners:
                 if id == self.id:
-                    parts.readings.tell(listener, id)
+                    parts.api.tell(listener, id)
 
 
 def failure(error: Exception) -> str:

@@ -57,7 +57,7 @@ def _server(parts: list[Json], panel: bool) -> chipmcp.Server:
         title="All readings",
         read_only=True,
         meta={"ui": {"resourceUri": APP_URI}} if panel else None,
-    )((_PACKAGE, "readings", "read_all"))
+    )((_PACKAGE, "waiting", "for_all"))
     for part in parts:
         for tool in part["tools"]:
             arguments = [

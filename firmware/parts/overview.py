@@ -1,0 +1,34 @@
+"""The readings of all parts: one JSON object, kept in pieces so that it needs no large block."""
+
+import json
+
+from chipmcp import ToolError, base
+from firmware import parts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+PAGEABLE = True
+
+
+class Readings:
+    def __init__(self) -> None:
+        report, plain = parts.readings.report, base.json_values.plain  # paged in once for all
+        self.pieces = []
+        for id in parts.ids:
+            try:
+                reading = report(parts.facts(id, True))
+                del reading["uri"]
+            except ToolError as error:
+                reading = {"error": str(error)}
+            text = json.dumps({id: plain(reading)}, separators=(",", ":"))
+            self.pieces.append(text.encode()[1:-1])
+
+    def json_pieces(self) -> "Iterator[bytes]":
+        for index, piece in enumerate(self.pieces):
+            yield (b"," if index else b"{") + piece
+        yield b"}"
+
+    def text(self) -> str:
+        return b"".join(self.json_pieces()).decode()
