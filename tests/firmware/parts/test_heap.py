@@ -1,7 +1,10 @@
-"""Eight kinds of part, beside the built-in tools, in an ESP32-C3's heap."""
+"""Many parts, and several clients at once."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
+from bench.sections.parts import device, use
+from chipmcp_tools.client import ERAS
 from support.device import read_json, tool_names
 from support.parts import EIGHT, SENSORS, accepted
 from support.sim import C3_HEAP, simulator
@@ -36,3 +39,9 @@ def test_eight_parts_serve_four_clients(tmp_path):
             pass
         stream.close()
         assert "MemoryError" not in sim.console() and len(sim.events("boot")) == 1
+
+
+def test_24_parts_serve_three_clients(tmp_path):
+    with simulator(tmp_path, device(24), heap=C3_HEAP) as sim, ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda era: use(sim.wire("/mcp").in_era(era), turns=2), ERAS))
+        assert not re.search("Error|safe mode", sim.console())

@@ -1,0 +1,105 @@
+"""The heap and the cost of a call with 1, 8 and 24 parts, and whether three clients are served."""
+
+import re
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from bench import dialects
+from bench.callers import Http
+from bench.odometer import Odometer
+from bench.operations import call
+from bench.report import Report, in_parallel, thousands
+from bench.running import PROGRAMS, TOKEN
+from bench.simulator import simulator
+from chipmcp_tools.client import ERAS, LINK_ERRORS, Address, Client
+from chipmcp_tools.errors import UserError
+
+COUNTS = (1, 8, 24)
+ROOMY = "--heap=256k"
+STRETCH_SECONDS = 4  # an idle board collects its garbage this often
+STRETCHES = 5
+CALLS = 20  # in a stretch
+MOST_GROWTH = 1.1
+
+
+def device(count: int) -> str:
+    head, heading, lines = (PROGRAMS / "many_parts.toml").read_text().partition("[parts]\n")
+    return head + heading + "\n".join(lines.splitlines()[:count])
+
+
+def need(count: int) -> int:
+    with simulator(TOKEN, ROOMY, wired=False, toml=device(count)) as board:
+        return int(re.findall(r"the project needs (\d+)", board.console())[0])
+
+
+def use(client: Client, turns: int = 6) -> None:
+    with client:
+        for turn in range(turns):
+            names = [tool["name"] for tool in client.listing("tools/list", "tools")]
+            readings = client.call("self.get_readings")["structuredContent"]
+            assert not [reading for reading in readings.values() if "error" in reading]
+            for id in readings:
+                assert f"{id}_read" in names
+                assert client.call(f"{id}_read")["structuredContent"]["uri"].endswith(id)
+            assert not client.call("light_set", on=bool(turn % 2)).get("isError")
+            assert client.read_json("device://sensors/light") and client.read_json("device://log")
+
+
+def serves(count: int) -> bool:
+    """In the simulator's default heap, which stands for a plain ESP32's."""
+    try:
+        with simulator(TOKEN, wired=False, toml=device(count)) as board:
+            clients = [Client(Address(board.port), token=TOKEN).in_era(era) for era in ERAS]
+            in_parallel(use, clients)
+            return not re.search("Error|NO GAP|safe mode", board.console())
+    except (AssertionError, KeyError, UserError, *LINK_ERRORS):
+        return False
+
+
+def costs(count: int) -> tuple[int, int, int]:
+    """The instructions of a call and of an idle second, and the flash reads of a repeated call."""
+    dialect = dialects.PYTHON_SESSION
+    with tempfile.TemporaryDirectory() as place:
+        odometer = Odometer(Path(place))
+        options = ROOMY, "--under", odometer.command
+        with (
+            simulator(dialect.token, *options, wired=False, toml=device(count)) as board,
+            Http(board, dialect) as caller,
+        ):
+            steps = [call("light_set", "value", on=on)(caller) for on in (True, False)]
+            read = call("light_read", "value")(caller)
+            read()
+            time.sleep(STRETCH_SECONDS)
+            before = odometer.loads()
+            read()
+            loads = odometer.loads() - before
+
+            due, stretches = time.monotonic() + STRETCH_SECONDS, []
+            steps[0]()
+            start = odometer.smoothed(until=due)
+            for calls in (0, CALLS) * STRETCHES:
+                for turn in range(calls):
+                    steps[turn % 2]()
+                due += STRETCH_SECONDS
+                end = odometer.smoothed(until=due)
+                stretches.append(end - start)
+                start = end
+    idle, busy = median(stretches[::2]), median(stretches[1::2])
+    return thousands(round((busy - idle) / CALLS)), thousands(round(idle / STRETCH_SECONDS)), loads
+
+
+def run(report: Report) -> None:
+    needs, measured = in_parallel(need, COUNTS), [costs(count) for count in COUNTS]
+    calls, idle, loads = zip(*measured)
+    served = [report.verdict(f"{count} parts, three clients", serves(count)) for count in COUNTS]
+    is_flat = report.verdict("A call's cost, with more parts", max(calls) <= MOST_GROWTH * calls[0])
+    rows = [
+        ("Bytes of heap that the project needs", *needs, ""),
+        ("Three clients are served in a plain ESP32's heap", *served, ""),
+        ("Instructions to switch an output", *calls, is_flat),
+        ("Flash reads of a call that is repeated after a pause", *loads, ""),
+        ("Instructions in an idle second", *idle, ""),
+    ]
+    report.table("Parts", ("Parts", *map(str, COUNTS), ""), rows)
