@@ -69,6 +69,9 @@ def test_the_templates_examples_are_valid_and_its_app_runs(tmp_path):
         assert text_of(board.wire().call("greet", name="Ada")) == "Hello, Ada!"
         assert b"2048" in board.wire().post(" " * 2049).body
 
+    project.write("device.toml", text + 'description = "Added at the end"')
+    assert load_config(project.folder)["description"] == "Added at the end"
+
     enabled = re.sub(r"(?m)^# (?!dial_ca|cert|key|\[tls)(\w+ = |\[)", r"\1", text)
     project.write("device.toml", enabled)
     config = load_config(project.folder)

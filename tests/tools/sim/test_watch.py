@@ -40,4 +40,4 @@ def test_each_save_restarts_the_board_and_a_mistake_leaves_it_running(tmp_path):
         board.wait_ready()
         assert "Simulating an ESP32-C3" in board.console()
         assert board.call("loft_read")["value"] == 21.5
-        assert len(board.events("boot")) == 3
+        assert [boot["cause"] for boot in board.events("boot")] == ["power", "saved", "power"]

@@ -1,6 +1,5 @@
 """Creates whatever a project lacks. Nothing that exists is replaced."""
 
-import inspect
 import re
 import sys
 import unicodedata
@@ -9,7 +8,6 @@ from string import Template
 
 import typer
 
-from chipmcp import Limits
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project import secrets as store
 from chipmcp_tools.project.config import CHIP_BODY, DEFAULT_NAME, Config
@@ -28,13 +26,10 @@ def name_for(folder: Path) -> str:
 
 def create_files(folder: Path, name: str | None = None, chip: str | None = None) -> None:
     """Write device.toml and app.py, where they are missing."""
-    limits = re.findall(r"(?m)^    (\w+ = .*)", inspect.getsource(Limits))  # with their comments
-    body = f"body = {CHIP_BODY}  # bytes in a message; {Limits.body} with PSRAM"
-    limits = [body if line.startswith("body ") else line for line in limits]
     device = Template((TEMPLATES / "device.toml").read_text()).substitute(
         name=name or name_for(folder),
         chip=f'chip = "{chip}"' if chip else '# chip = "esp32"',
-        limits="\n".join(f"# {line}" for line in limits),
+        body=CHIP_BODY,
     )
     for file, text in {"device.toml": device, "app.py": (TEMPLATES / "app.py").read_text()}.items():
         _create(folder / file, text)

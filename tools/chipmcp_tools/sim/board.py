@@ -99,7 +99,7 @@ class Board:
         if cause != "soft":
             self.watchdog.restart(0)
             self.wifi.reset()
-        if cause in ("power", "button"):  # the button switches the chip off, but not the screen
+        if cause in ("power", "button", "saved"):  # the last two switch only the chip off
             self.rtc_memory = b""
         if cause == "power":
             for target in self.i2c.values():

@@ -8,11 +8,13 @@ import re
 import shlex
 from typing import TextIO
 
+from chipmcp_tools.project.config import Config
 from chipmcp_tools.sim.board import Event
 
 BOOTS = {
     "power": "power on",
     "button": "reset by its button",
+    "saved": "restarted with the saved project",
     "brownout": "reset by a brownout",
     "hard": "reset",
     "watchdog": "reset by the watchdog",
@@ -58,7 +60,17 @@ class Display:
             self.say(f"[{source}] {text}")
 
 
-def curl_line(url: str, has_token: bool, builtin_tools: bool) -> str:
+def introduction(url: str, has_token: bool, config: Config) -> str:
+    """The ways to try the board that is ready at `url`."""
+    hint = "Try it from another terminal" + ", with your token in $TOKEN" * has_token
+    tools = f"chipmcp tools {url}" + ' --token "$TOKEN"' * has_token
+    text = f"\n{hint}:\n\n  {tools}\n  {_curl_line(url, has_token, config['builtin_tools'])}\n"
+    if config["panel"]:
+        text += f"\nIts panel is at {url.removesuffix('mcp')}\n"
+    return text
+
+
+def _curl_line(url: str, has_token: bool, builtin_tools: bool) -> str:
     request = {"method": "tools/call", "params": SET_VOLUME}
     if not builtin_tools:
         request = {"method": "tools/list"}

@@ -18,7 +18,7 @@ from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.options import file_errors
 from chipmcp_tools.sim import controls, devices, identity, overflows, project, rom, routes, watch
 from chipmcp_tools.sim.board import Board
-from chipmcp_tools.sim.display import Display, curl_line
+from chipmcp_tools.sim.display import Display, introduction
 from chipmcp_tools.sim.flash import Folder, Image
 from chipmcp_tools.sim.run import Run
 from chipmcp_tools.sim.serial_port import SerialPort
@@ -140,7 +140,7 @@ class Simulator:
     def _restart(self, build: project.Build) -> None:
         """As a deploy does. What the user has set stays, unless the chip is another."""
         self._saved = None
-        self._board.reset("button")
+        self._board.reset("saved")
         if build.chip != self._board.chip.id:
             devices.attach(self._board, [])
             self._board = self._new_board(build.chip)
@@ -183,10 +183,9 @@ class Simulator:
         ready = re.search(rb"ready at (http\S+)", self._display.console(output))
         if ready and self._config and not self._introduced:
             self._introduced = True
-            has_token, builtin_tools = bool(self._settings.token), self._config["builtin_tools"]
-            hint = "Try it from another terminal" + ", with your token in $TOKEN" * has_token
-            curl = curl_line(ready[1].decode(), has_token, builtin_tools)
-            self._display.say(f"\n{hint}:\n\n  {curl}\n")
+            self._display.say(
+                introduction(ready[1].decode(), bool(self._settings.token), self._config)
+            )
 
     def _stop(self) -> None:
         self._stopping = True
