@@ -3,6 +3,7 @@
 import { request } from "./client.js";
 
 const REOPEN_MS = 10e3; // each refusal costs the board a connection
+const SPREAD_MS = 500; // all panels hear the same news, and must not all read at once
 
 // `topics` maps a URI to a source. `onNews(...sources)` hears of changes, `onEnd` of a lost stream.
 export function newsStream(onNews, onEnd) {
@@ -19,7 +20,8 @@ export function newsStream(onNews, onEnd) {
     const own = new AbortController();
     [stream, triedAt] = [own, Date.now()];
     const onEvent = ({ method, params }) => {
-      if (method === "notifications/resources/updated") onNews(topics[params.uri]);
+      if (method === "notifications/resources/updated")
+        setTimeout(onNews, SPREAD_MS * Math.random(), topics[params.uri]);
       if (method === "notifications/tools/list_changed") onNews("tools");
       if (method === "notifications/subscriptions/acknowledged") {
         state = "Live";
