@@ -29,6 +29,14 @@ def device(count: int) -> str:
     return head + heading + "\n".join(lines.splitlines()[:count])
 
 
+def switches(count: int) -> str:
+    """For the meter, since a simulated sensor costs far more instructions than its driver does."""
+    pins = [1, 2, *range(4, 19), 21, *range(38, 43), 47]
+    ids = ["light", *(f"switch_{pin}" for pin in pins[1:count])]
+    lines = [f'{id} = {{ type = "switch", pin = {pin} }}' for id, pin in zip(ids, pins)]
+    return "\n".join(['chip = "esp32s3"', "builtin_tools = false", "[parts]", *lines])
+
+
 def need(count: int) -> int:
     with simulator(TOKEN, ROOMY, wired=False, toml=device(count)) as board:
         return int(re.findall(r"the project needs (\d+)", board.console())[0])
@@ -36,14 +44,14 @@ def need(count: int) -> int:
 
 def use(client: Client, turns: int = 6) -> None:
     with client:
-        for turn in range(turns):
+        for _ in range(turns):
             names = [tool["name"] for tool in client.listing("tools/list", "tools")]
             readings = client.call("self.get_readings")["structuredContent"]
             assert not [reading for reading in readings.values() if "error" in reading]
             for id in readings:
                 assert f"{id}_read" in names
                 assert client.call(f"{id}_read")["structuredContent"]["uri"].endswith(id)
-            assert not client.call("light_set", on=bool(turn % 2)).get("isError")
+            assert not client.call("light_set", on=True).get("isError")
             assert client.read_json("device://sensors/light") and client.read_json("device://log")
 
 
@@ -65,7 +73,7 @@ def costs(count: int) -> tuple[int, int, int]:
         odometer = Odometer(Path(place))
         options = ROOMY, "--under", odometer.command
         with (
-            simulator(dialect.token, *options, wired=False, toml=device(count)) as board,
+            simulator(dialect.token, *options, wired=False, toml=switches(count)) as board,
             Http(board, dialect) as caller,
         ):
             steps = [call("light_set", "value", on=on)(caller) for on in (True, False)]

@@ -11,7 +11,8 @@ from firmware.parts import part as shared
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from firmware.parts.part import Part
+    from firmware.parts.guards import Output
+    from firmware.parts.sensor import Sensor
 
 
 def install(server: Server) -> "list[str]":
@@ -27,7 +28,7 @@ def install(server: Server) -> "list[str]":
     return parts.ids
 
 
-def _part(id: str) -> "Part":
+def _part(id: str) -> "Output | Sensor":
     """A board loads only the kinds of part that it has."""
     memory.tidy()  # so that what lasts lands in the lowest gaps
     if "active" in parts.facts(id, True):

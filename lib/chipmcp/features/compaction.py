@@ -91,7 +91,9 @@ def _declaration(entry: "Any") -> "bytes | None":
 
 def _attributes(thing: "Any") -> "Json":
     """Of an entry or an argument: what a call needs."""
-    attributes = {"kind": features.shelf.KINDS.index(thing.kind)} if hasattr(thing, "kind") else {}
+    attributes: "Json" = {}
+    if hasattr(thing, "kind"):
+        attributes["kind"] = features.shelf.KINDS.index(thing.kind)
     for name, value in thing.__dict__.items():
         if name == "complete" and type(value) is not tuple:
             raise TypeError(name)  # a function, or a list that the program may add to
