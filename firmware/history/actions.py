@@ -21,7 +21,9 @@ _PAGE = 12
 
 
 def chore() -> int:
-    """The log brings this forward when it is filling up."""
+    """The recorder brings this forward at each save, and the log when it is filling up."""
+    if (action_log.unsaved or action_log.held) and not history.journal.has_room():
+        return 10
     save()
     return 60 if action_log.unsaved else 86400
 

@@ -12,6 +12,7 @@ import os
 import struct
 from binascii import crc32
 
+from chipmcp.base import memory
 from firmware import clock, history, say, system
 
 TYPE_CHECKING = False
@@ -28,6 +29,12 @@ _MARK = b"\nchipmcp1 "
 _HEAD = 18  # bytes of a record's mark, CRC and time
 _WINDOW = 400
 _LONGEST = 1600
+
+
+def has_room() -> bool:
+    """For the other modules and the buffers of a save or a query. It spares what code it can."""
+    size = 2 * memory.MODULE + 1000
+    return memory.has_room(size) or memory.has_room(size, True)
 
 
 def now() -> int:

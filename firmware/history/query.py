@@ -20,7 +20,7 @@ def get(part: str, hours: float, field: str) -> "Report":
     keys = history.recorder.keys_of(system.parts[part])
     if field not in keys:
         raise ToolError("field must be one of %s for %s." % (", ".join(sorted(keys)), part))
-    if not history.recorder.has_room():
+    if not history.journal.has_room():
         raise ToolError("The device is short of memory. Try again in a moment.")
     facts = parts.facts(part)
     wanted = [keys[field]]

@@ -6,7 +6,6 @@ from array import array
 
 from micropython import const
 
-from chipmcp.base import memory
 from firmware import alerts, history, system
 
 TYPE_CHECKING = False
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 PAGEABLE = True
 
 _PERIOD = const(300)
-_LONGEST_MS = const(14 * 60_000)  # that a save waits for room
 
 # A channel's floats, as the package describes them.
 _KEY = const(0)
@@ -47,26 +45,21 @@ def keys_of(part: object) -> "dict[str, bytes]":
     }
 
 
-def has_room() -> bool:
-    """For the other modules and the buffers of a save or a query. It spares what code it can."""
-    size = 2 * memory.MODULE + 1000
-    return memory.has_room(size) or memory.has_room(size, True)
-
-
 def chore() -> int:
-    is_overdue = time.ticks_diff(time.ticks_ms(), history.began) > _LONGEST_MS
-    if not (has_room() or is_overdue):
+    if not history.journal.has_room():
         return 10
     start, end, _ = span = pending()
     if end - start > _PERIOD // 2:
         _tell_of_failures()
     _save(span)
+    system.chores["firmware.history.actions"] = 0  # apart, so that their code need not fit at once
     return _PERIOD + 30 - (end + 30) % _PERIOD  # at a round time, but not within half a minute
 
 
 def finish() -> None:
     """The firmware is stopping."""
     _save(pending())
+    history.actions.save()
 
 
 def pending() -> "Span":
@@ -104,7 +97,6 @@ def _save(span: "Span") -> None:
     _restart()
     if start < _rounded(end):
         history.tiers.add(0, start, _rounded(end), tallies)
-    history.actions.save()
 
 
 def _tell_of_failures() -> None:
