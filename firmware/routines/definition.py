@@ -56,7 +56,7 @@ def _check_keys(given: "Json") -> None:
 
 def _read(key: str, value: "Any", plan: "Json") -> None:
     if key == "at":
-        plan[key] = tuple(sorted(set(map(_minute, _several(value)))))
+        plan[key] = sorted(set(map(_minute, _several(value))))
     elif key == "days":
         plan[key] = sum(set(map(_day, _several(value))))
     elif key == "to":

@@ -16,24 +16,31 @@ PAGEABLE = True
 
 def make(entry: "Json", is_own: bool) -> "tuple[Routine, bool]":
     """The routine, which may be broken, and whether it switches a `confirm` part on."""
-    routine, keys = routines.watch.Routine(), entry["keys"]
-    routine.name, routine.key = entry["name"], _checksum(keys)
-    if is_own:
-        routine.is_own = True
     outputs = [id for id in parts.ids if hasattr(system.parts[id], "is_on")]
     try:
-        plan = routines.definition.parse(routine.name, keys)
-        is_on = routines.binding.bind(plan, keys, outputs, _condition, _wants_on)
+        plan = routines.definition.parse(entry["name"], entry["keys"])
+        is_on = routines.binding.bind(plan, entry["keys"], outputs, parts.condition, _wants_on)
     except ValueError as error:
+        routine = with_plan(entry, is_own, {})
         routine.error = str(error)
         return routine, False
-    routine.plan = plan
-    return routine, is_on and "confirm" in parts.facts(plan["set"])
+    return with_plan(entry, is_own, plan), is_on and "confirm" in parts.facts(plan["set"])
 
 
-def _condition(text: str) -> "tuple[Any, ...]":
-    """In tuples, and with the part's own copy of its id, to spare the heap."""
-    return tuple(tuple([system.parts[each[0]].id] + each[1:]) for each in parts.condition(text))
+def with_plan(entry: "Json", is_own: bool, plan: "Json") -> "Routine":
+    routine = routines.watch.Routine()
+    routine.name, routine.key = entry["name"], _checksum(entry["keys"])
+    routine.plan = {key: _compact(plan[key]) for key in plan}
+    if is_own:
+        routine.is_own = True
+    return routine
+
+
+def _compact(value: "Any") -> "Any":
+    """In tuples, and with each part's own copy of its id, to spare the heap."""
+    if isinstance(value, list):
+        return tuple([_compact(item) for item in value])
+    return system.parts[value].id if value in system.parts else value
 
 
 def _wants_on(id: str, arguments: "Json") -> bool:

@@ -1,7 +1,7 @@
 """The routines' files. Each has its format on the first line, and then a line of JSON for each.
 
 The release's routines.jsonl has those of device.toml, and the board's has those of clients. A line
-is an object of `name`, `keys` and, once the user has agreed to it, `confirmed`. The board's
+has `name` and `keys`, with `plan` from the computer or `confirmed` from the user. The board's
 routines.state has each one's record. A rename replaces a file, so a power cut leaves it whole.
 """
 

@@ -49,8 +49,9 @@ def _checked(name: str, values: Any, parts: list[Json]) -> Json:
     fields = {part["id"]: part["fields"] for part in parts}
     outputs = {part["id"]: part for part in parts if "arguments" in part}
     try:
+        plan = parse(name, keys)
         _bind(
-            parse(name, keys),
+            plan,
             keys,
             list(outputs),
             lambda text: conditions.parse(text, fields),
@@ -58,7 +59,7 @@ def _checked(name: str, values: Any, parts: list[Json]) -> Json:
         )
     except ValueError as error:
         raise UserError(f"device.toml: under [{table.name}], {error}.") from None
-    return keys
+    return {"name": name, "keys": keys, "plan": plan}
 
 
 def _plain(value: Any) -> Any:

@@ -22,7 +22,7 @@ def pack(routines: dict[str, Any] | None) -> tuple[int | None, dict[str, bytes]]
     """What config.json says, which is how many routines device.toml has, and the files."""
     if routines is None:
         return None, {}
-    entries = [{"name": name, "keys": keys} for name, keys in routines["entries"].items()]
+    entries = routines["entries"].values()
     lines = (json.dumps(line, ensure_ascii=False) + "\n" for line in [{"format": 1}, *entries])
     files = {"routines.jsonl": "".join(lines).encode(), "zone.bin": zone_file(routines["timezone"])}
     return len(entries), files
