@@ -22,7 +22,7 @@ def install(pages: "Json", takes_deploys: bool) -> None:
         pages["/deploy"] = forward(remote, "receiver", "get")
     _blank_other_spellings()
     _open_backlog()
-    if system.fault:
+    if system.fault and system.reset_cause != "brownout":  # a sagging supply must not write flash
         _report("crash.txt")
     was_on_trial = not system.trial and _is_empty(".chipmcp-verdict")  # a deploy leaves it so
     if was_on_trial:

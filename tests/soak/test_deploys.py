@@ -177,7 +177,7 @@ class Shed:
 
     def killed_during_the_trial(self):
         self.disturbed("Sent", self.once_on_trial(lambda running: running.kill()))
-        assert "it was not confirmed" in self.board.console()
+        assert b"it was not confirmed" in self.board.files()["crash.txt"]
 
 
 SHORT = [Shed.crash, Shed.cut_while_files_arrive, Shed.one_line]

@@ -14,6 +14,7 @@ import socket
 import ssl
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -132,6 +133,14 @@ class Channel(Link):
         if error:
             raise refusal(error)
         return result
+
+    def proven(self, entry: Board) -> Board:
+        """`entry` at this address, if its token is safe there. A relay can pass this channel on."""
+        known = replace(entry, unique_id=self.entry.unique_id, route=self.entry.route)
+        try:
+            return finding.locate(replace(known, url=self.entry.url))
+        except UserError as error:
+            raise Lost(str(error)) from None
 
     def status(self) -> Status:
         return Status(*self.call("status"))

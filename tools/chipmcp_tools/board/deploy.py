@@ -203,7 +203,8 @@ def _start(
         reason = board.status().safe_mode
         if board.size("wifi.json"):
             print("The board still has the Wi-Fi settings from its set-up page, too.")
-        entry, trouble = _entry(files, str(board.entry.url)), reason and f"safe mode: {reason}"
+        entry = board.proven(_entry(files, str(board.entry.url)))
+        trouble = reason and f"safe mode: {reason}"
     keep_host = board.entry.route != DIRECT if isinstance(board, Channel) else bool(options.url)
     return startup.check_in(entry, config, trouble, keep_host, partial(claim.register, attached))
 

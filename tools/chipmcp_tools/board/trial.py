@@ -7,7 +7,7 @@ crashes, hangs or hears nothing from here. So this program can be killed at any 
 import contextlib
 import re
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from chipmcp_tools.board import console, startup
 from chipmcp_tools.board.channel import Channel
@@ -64,18 +64,24 @@ def by_cable(board: Repl, slots: Slots, name: str, patience: Patience) -> None:
 
 def _watch(board: Repl, patience: Patience) -> str | None:
     """Why the trial failed, if it did."""
-    last = ""
+    trouble = "it hung or reset while it started"
     for last in startup.messages(board.lines(patience.start)):
         if last.startswith("ready") or _reason(last):
             break
+        if _cannot_join(last):
+            trouble = last
     else:
-        return last if last.startswith("Wi-Fi") else "it hung or reset while it started"
+        return trouble
     for _ in range(patience.trial + 1):
         if reason := _reason(last):
             return reason
         news = startup.messages(board.lines(_COUNTDOWN_SECONDS))
         last = next((each for each in news if each.startswith("on trial") or _reason(each)), "")
     return _reason(last)
+
+
+def _cannot_join(message: str) -> bool:
+    return message.startswith("Wi-Fi") and not message.startswith("Wi-Fi: joined")
 
 
 def _reason(message: str) -> str | None:
@@ -112,7 +118,7 @@ def _confirm(board: Channel, slots: Slots, files: Files, entry: Board, seconds: 
     if not slots.holds(slots.spare, files):
         raise UserError("another deploy to this board has taken over.")
     time.sleep(seconds)
-    startup.probe(replace(entry, url=board.entry.url))
+    startup.probe(board.proven(entry))
     board.remove(VERDICT)
     slots.switch(slots.spare)
     board.call("confirm")
@@ -125,7 +131,7 @@ def _explain(verdict: bytes) -> str:
     fields = (console.text(line).partition(": ") for line in head.splitlines())
     facts = {name: value for name, _, value in fields}
     lines = map(console.text, re.split(rb"(?m)^--- started: .*\n", tail)[-1].splitlines())
-    about_wifi = [message for message in startup.messages(lines) if message.startswith("Wi-Fi")]
+    about_wifi = list(filter(_cannot_join, startup.messages(lines)))
     error, cause = facts.get("Error"), facts.get("Reset cause")
     if error:
         return about_wifi[-1] if about_wifi and "Wi-Fi" in error else error
