@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         trial,
     )
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 STATUS_URI = "device://status"
 
 

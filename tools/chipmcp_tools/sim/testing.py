@@ -1,6 +1,7 @@
 """A simulated board for pytest: the real `chipmcp sim`, with its console and hardware on show.
 
 A test file gets the `board` fixture with `pytest_plugins = ["chipmcp_tools.sim.testing"]`.
+It may import this module too, since pytest is told not to rewrite it: PYTEST_DONT_REWRITE.
 """
 
 import contextlib
