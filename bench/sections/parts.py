@@ -31,7 +31,7 @@ def device(count: int) -> str:
 
 def switches(count: int) -> str:
     """For the meter, since a simulated sensor costs far more instructions than its driver does."""
-    pins = [1, 2, *range(4, 19), 21, *range(38, 43), 47]
+    pins = [1, 2, *range(4, 19), 21, 33, 34, 38, 41, 42, 47]
     ids = ["light", *(f"switch_{pin}" for pin in pins[1:count])]
     lines = [f'{id} = {{ type = "switch", pin = {pin} }}' for id, pin in zip(ids, pins)]
     return "\n".join(['chip = "esp32s3"', "builtin_tools = false", "[parts]", *lines])
