@@ -5,26 +5,22 @@ from chipmcp.base import memory
 from chipmcp.base.codec import encode
 from firmware import clock, routines
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from chipmcp.hints import Parts
-
 PAGEABLE = True
 
 
 class _Pieces:
-    """A text for a tool's result, in pieces, so that it needs no large block."""
+    """An object for a tool's result, in pieces, so that it needs no large block."""
 
     def __init__(self) -> None:
-        self.parts: "Parts" = [b'{"type":"text","text":"']
+        self.parts: "list[bytes]" = []
 
     def append(self, text: bytes) -> None:
         if not memory.has_room(2 * len(text), True):
             raise ToolError("The board is short of memory. Try again in a moment.")
-        self.parts.append(encode(text.decode())[1:-1])
+        self.parts.append(text)
 
-    def as_block(self, request: object) -> "Parts":
-        return self.parts + [b'"}']
+    def json_pieces(self) -> "list[bytes]":
+        return self.parts
 
 
 def read() -> _Pieces:

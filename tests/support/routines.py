@@ -1,7 +1,5 @@
 """Short ways to use the routines' tools."""
 
-import json
-
 from support.parts import accepted, refused
 
 SET, LIST, DELETE = (f"self.routines.{verb}" for verb in ("set", "list", "delete"))
@@ -18,7 +16,7 @@ def refusal(wire, name, **keys):
 
 
 def listed(wire):
-    return {entry["name"]: entry for entry in json.loads(wire.text(LIST))["routines"]}
+    return {entry["name"]: entry for entry in accepted(wire, LIST)["routines"]}
 
 
 def rises(sim, pin):
