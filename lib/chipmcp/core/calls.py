@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ..server import Server
     from .request import Request
 
-_CALL = 1500  # bytes while it waits, with its task, its frames and its outbox
+_CALL = memory.MODULE // 2  # bytes while it waits, with its task, its frames and its outbox
 
 
 def outbox_of(request: "Request") -> Outbox:

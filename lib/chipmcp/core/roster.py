@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-_SIZE = 800  # of a session with its stream
+_SIZE = memory.MODULE // 3  # of a session with its stream
 
 
 def keep(server: "Server", peer: "Peer") -> "Session | None":

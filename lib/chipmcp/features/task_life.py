@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-_SIZE = 1200  # of a task with a short result
+_SIZE = memory.MODULE * 2 // 5  # of a task with a short result
 
 
 class Task:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..hints import Any, Handler, Sequence
     from ..server import Server
 
-_CONNECTION = 2000  # bytes, with its task and its head
+_CONNECTION = memory.MODULE * 2 // 3  # bytes, with its task and its head
 
 
 class Listener:
