@@ -40,9 +40,6 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     if config["parts"] or "alert_url" in secrets:
         once("firmware.history.setup").install(server, config, board)
         once("firmware.alerts.setup").install(server, secrets)
-    if config["routines"] is not None and not system.safe_mode:
-        if config["routines"] or "routines.jsonl" in os.listdir(board):
-            once("firmware.routines.setup").install()
     if config["panel"] and config["parts"]:
         firmware.panel.offer_app(server)
     if config["app"] and not system.safe_mode:
@@ -51,6 +48,9 @@ async def assemble(config: "Json", secrets: "Json") -> None:
         server.compact(board + "listings.cache")
     except OSError:
         pass  # the flash is full, so the listings stay in RAM
+    if config["routines"] is not None and not system.safe_mode:
+        if config["routines"] or "routines.jsonl" in os.listdir(board):
+            once("firmware.routines.setup").install()
     system.tasks += [asyncio.create_task(transport) for transport in transports]
 
 
