@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         builtin,
         cipher,
         faults,
+        late_status,
         log_reader,
         panel,
         sample_questions,

@@ -1,10 +1,8 @@
 """The settings and the device's health, as clients and the console see them."""
 
-import asyncio
 import json
 
 import firmware
-from chipmcp.base import memory
 from firmware import STATUS_URI, action_log, say, system
 
 TYPE_CHECKING = False
@@ -46,12 +44,7 @@ def tool(ctx: "Context") -> "Json | Pending":
     # Espressif's smoke test asks for a delay, to have a task that it can cancel.
     delay = ctx.arguments.get("__simulateWorkMs", 0)
     if type(delay) in (int, float) and delay > 0:
-        return memory.holding(__name__, _later(min(delay, 10000) / 1000))
-    return read(True)
-
-
-async def _later(seconds: float) -> "Json":
-    await asyncio.sleep(seconds)
+        return firmware.late_status.after(min(delay, 10000) / 1000)
     return read(True)
 
 
