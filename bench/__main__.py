@@ -15,6 +15,7 @@ from bench.sections import (
     mqtt,
     operations,
     paced,
+    parts,
     scaling,
     targets,
 )
@@ -25,6 +26,7 @@ SECTIONS = {
     for section in (
         paced,
         greenhouse,
+        parts,
         targets,
         heap,
         cpu,
@@ -51,7 +53,9 @@ def main() -> str | None:
         parser.error(f"no section is called {min(unknown)}; choose from {', '.join(SECTIONS)}")
     report = Report()
     try:
-        if {"paced", "greenhouse", "targets", "operations", "scaling", "mqtt"} & set(names):
+        if {"paced", "greenhouse", "parts", "targets", "operations", "scaling", "mqtt"} & set(
+            names
+        ):
             require_valgrind()
         for name in names:
             SECTIONS[name].run(report)

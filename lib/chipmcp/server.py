@@ -71,8 +71,8 @@ class Server:
     def tool(self, description: str, *arguments: "Argument", **options: "Any") -> "Decorator":
         """Register a tool.
 
-        Options: name, title, schema, handler_checks, output, context, task, asks_first, and the
-        hints read_only, destructive, idempotent and open_world.
+        Options: name, title, meta, listed, schema, handler_checks, output, context, task,
+        asks_first, and the hints read_only, destructive, idempotent and open_world.
         """
         return features.registration.decorator(self, "tool", description, arguments, options)
 
@@ -81,13 +81,13 @@ class Server:
     ) -> "Decorator":
         """Register a resource, or a template if the URI has {variables}.
 
-        Options: name, title, mime_type, cache_ms, context.
+        Options: name, title, meta, listed, mime_type, cache_ms, context.
         """
         options["uri"] = uri
         return features.registration.decorator(self, "resource", description, arguments, options)
 
     def prompt(self, description: str, *arguments: "Argument", **options: "Any") -> "Decorator":
-        """Register a prompt. Options: name, title, context."""
+        """Register a prompt. Options: name, title, meta, listed, context."""
         return features.registration.decorator(self, "prompt", description, arguments, options)
 
     def method(self, name: str) -> "Decorator":
