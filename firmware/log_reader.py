@@ -3,6 +3,8 @@
 import json
 
 import firmware
+from chipmcp import ToolError
+from chipmcp.base import memory
 from firmware import action_log, clock, system
 
 TYPE_CHECKING = False
@@ -19,6 +21,8 @@ PAGEABLE = True
 
 def read() -> "Iterator[Json]":
     entries = latest(len(action_log.buffer))[-12:]
+    if not memory.has_room(2 * memory.MODULE + 400 * len(entries), True):  # all are encoded at once
+        raise ToolError("The device is short of memory. Try again in a moment.")
     if intrusion := action_log.intrusion:
         earlier = [each for each in entries if _uptime(each) <= _uptime(intrusion)]
         entries.insert(len(earlier), intrusion)
