@@ -187,13 +187,14 @@ def load(path: str) -> "Any":
         page_in(path)
     module = sys.modules[path]
     if "PAGEABLE" in module.__dict__:
+        module.__dict__["PAGEABLE"] = module  # so that its functions lead back to it
         _loaded.append(path)
     return module
 
 
-def holding(path: str, pending: "Pending") -> "Pending":
-    """Await a pageable module's coroutine. Dropped meanwhile, the module would be there twice."""
-    return _hold(path, sys.modules.get(path), pending)
+def holding(path: str, pending: "Pending", module: "Any" = None) -> "Pending":
+    """Await what uses a pageable module. Dropped meanwhile, the module would be there twice."""
+    return _hold(path, sys.modules.get(path, module), pending)
 
 
 async def _hold(path: str, module: "Any", pending: "Pending") -> "Any":

@@ -25,7 +25,16 @@ def message(connection: "Connection", reply: "Message") -> "bytes | Pending":
     parts: "Any" = as_parts(reply)
     if tuple not in map(type, parts) and (size := sum(map(len, parts))) < 2 * memory.block_size:
         return b"".join([head.response(status, b"", JSON, size)] + parts)
-    return memory.holding(__name__, _send(connection, status, JSON, reply))
+    pending = _send(connection, status, JSON, reply)
+    for module in {_module_of(part[0]) for part in parts if type(part) is tuple} - {None}:
+        pending = memory.holding(module.__name__, pending, module)
+    return memory.holding(__name__, pending)
+
+
+def _module_of(function: "Any") -> "Any":
+    """The pageable module, if any, that makes a part as it is sent. It may have been dropped."""
+    module = function.__globals__.get("PAGEABLE")
+    return None if module is True else module
 
 
 def page(connection: "Connection", head: "Head", body: bytes) -> "Pending":

@@ -17,7 +17,7 @@ from chipmcp_tools.release import Files
 
 _HEAP = 2_000_000
 BEYOND = _HEAP // 2
-_USUAL_RATIO = 1.46  # of a release's need here to its need on the ESP32 port
+_USUAL_RATIO = 1.43  # of a release's need here to its need on the ESP32 port
 _SECONDS = 10
 _REMEMBERED = toolchain.CACHE / "trials"
 _HERE = Path(__file__).parent
