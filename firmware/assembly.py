@@ -51,6 +51,8 @@ async def assemble(config: "Json", secrets: "Json") -> None:
     if config["routines"] is not None and not system.safe_mode:
         if config["routines"] or "routines.jsonl" in os.listdir(board):
             once("firmware.routines.setup").install()
+        if config["routines"] and "setup_password" in secrets:
+            system.room = -3 * memory.MODULE  # for them to act while the set-up page is open
     system.tasks += [asyncio.create_task(transport) for transport in transports]
 
 

@@ -7,6 +7,7 @@ the release's folder, so that no deploy undoes it.
 import asyncio
 import errno
 import json
+import sys
 
 import network
 
@@ -38,7 +39,7 @@ async def _run(wlan: network.WLAN) -> None:
         while True:
             for ssid, key, note in known:
                 if password and not portal and system.uptime >= since + 300:
-                    portal = firmware.network.portal.Portal(password)
+                    portal, since = _portal(password), system.uptime
                 if portal and await portal.run(wlan):
                     return
                 if await connect(wlan, ssid, key, seconds, said, portal):
@@ -49,6 +50,15 @@ async def _run(wlan: network.WLAN) -> None:
     finally:
         if portal:
             portal.close()
+
+
+def _portal(password: str) -> "Portal | None":
+    """Its code stays until Wi-Fi is back, and must leave the history and routines their room."""
+    has_routines = "firmware.routines.watch" in sys.modules
+    if memory.has_room((9 if has_routines else 6) * memory.MODULE, True):
+        return firmware.network.portal.Portal(password)
+    say("Wi-Fi: too little memory is free for the set-up page; trying again in five minutes")
+    return None
 
 
 def _read() -> "tuple[list[tuple[str, str, str]], str | None]":

@@ -167,3 +167,25 @@ def test_a_damaged_file_is_ignored(tmp_path):
             (sim.folder / "wifi.json").write_text(text)
             sim.reboot()
         assert sim.console().count("wifi.json is damaged") == 2
+
+
+HOARDER = """
+from chipmcp.base import memory
+
+held = []
+
+def setup(server):
+    @server.tool("Keep all but what the firmware's own chores need.")
+    def hoard():
+        while memory.release() > 24_000:
+            held.append([bytes(60) for _ in range(8)])
+"""
+
+
+def test_it_waits_for_the_memory_that_it_needs(tmp_path):
+    with simulator(tmp_path, TOML, app=HOARDER) as sim:
+        sim.wire().call("hoard")
+        sim.control("wifi down")
+        sim.control("skip 7m 10s")
+        sim.wait_for("too little memory is free for the set-up page")
+        assert not sim.events("access_point")
