@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
+_ITEM = memory.MODULE // 54  # bytes that a decoded value takes
 _STRING = re.compile(b'"[^\x01-\x1f\\\\]*?"')
 _SCALAR = re.compile(rb"true|false|null|-?[01](\.0*1|\.0+)?([eE][-+]?(0*1|0+))?")
 
@@ -31,7 +32,7 @@ def checked(data: bytes, nesting: int) -> bytes:
         raise invalid_request("deeper than the limit on nesting (%d)" % nesting)
     if len(shape) >= 120:
         containers, items = shape.count(b"[") + shape.count(b"{"), shape.count(b",")
-        _require_room(2 * len(data) + 96 * containers + 56 * items)
+        _require_room(2 * len(data) + 2 * _ITEM * containers + _ITEM * items)
     elif shape not in depths:
         if len(depths) >= (3 if memory.is_short else 10):
             depths.clear()
@@ -52,7 +53,7 @@ def _shape(data: bytes, nesting: int) -> bytes:
     data = _STRING.sub(b'""', data)
     if b"[" * (nesting + 1) in data:  # too deep already, which spares the copies below
         return b"[" * (nesting + 1) + b"]" * (nesting + 1)
-    _require_room(3 * len(data) + 56 * data.count(b","))  # before many items are copied again
+    _require_room(3 * len(data) + _ITEM * data.count(b","))  # before many items are copied again
     if len(data) >= 64 and re.compile(rb"\d" * 64).search(data):
         raise invalid_request("a number of 64 digits or more")
     if not data.endswith(b"}"):

@@ -73,12 +73,21 @@ class Connection:
             if not self.data:
                 return
             self.since = ticks_ms()
+            if memory.is_short:
+                await self._take_turn()
             start = (self.head and self.head.match(self.data)) or await self._read_head()
             if pending := self._take_body(start):
                 await pending
                 pending = None
             if self.head.closing and not self.writer:
                 return
+
+    async def _take_turn(self) -> None:
+        """Let a long reply end before this needs room too, but briefly, since it may be an off."""
+        listener, arrived = self.listener, self.since
+        while any(each.sending for each in listener.connections) and elapsed(arrived) < 1000:
+            await asyncio.sleep(0.01)
+            self.since, listener.punctual = ticks_ms(), arrived  # it is not idle, but kept waiting
 
     async def _read_head(self) -> int:
         """Return where the body begins."""
@@ -155,6 +164,7 @@ class Connection:
 
         `opening` is the response's head, if it is due.
         """
+        self.sending = self.sending or not self.writer  # an error can now only cut the reply short
         for _ in range(25):  # not for ever, since the cause may be a client that has stalled
             if not memory.is_congested():
                 break
@@ -166,7 +176,6 @@ class Connection:
                 pieces.append(b"\r\n")
             if last:
                 pieces.append(b"0\r\n\r\n")
-        self.sending = self.sending or not self.writer  # an error can now only cut the reply short
         if not self.link.write_pieces(pieces):
             await self.drain()
         self.sending = self.sending and not last
