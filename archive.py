@@ -37,9 +37,9 @@ _GET_BUFFER_SIZE = const(11)
 
 _file = io.open(folder + "modules.bin", "rb")  # noqa: UP020
 # Of the index, only the first two bytes of each record stay in the heap.
-_keys = b"".join(
-    _file.read(_RECORD)[:2] for _ in range(int.from_bytes(_file.read(2), "little") // _RECORD)
-)
+_keys = b""
+for _ in range(int.from_bytes(_file.read(2), "little") // _RECORD):
+    _keys += _file.read(_RECORD)[:2]
 _lock = _thread.allocate_lock()
 _meant = 0, 0, 0  # the member that the alias stands for
 

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _APP_FAULTS = (Exception, SystemExit)  # made now, since the app may fill the heap
 
 
-async def assemble(config: "Json", secrets: "Json") -> None:
+async def assemble(config: "Json", secrets: "Json") -> bool:
+    """Return whether there are routines to load."""
     memory.page_in = archive.page_in
     board = os.getcwd().rstrip("/") + "/"  # before app.py can change directory
     system.server = server = Server(
@@ -44,16 +45,12 @@ async def assemble(config: "Json", secrets: "Json") -> None:
         firmware.panel.offer_app(server)
     if config["app"] and not system.safe_mode:
         await _load_app(server)
-    try:
-        server.compact(board + "listings.cache")
-    except OSError:
-        pass  # the flash is full, so the listings stay in RAM
-    if config["routines"] is not None and not system.safe_mode:
-        if config["routines"] or "routines.jsonl" in os.listdir(board):
-            once("firmware.routines.setup").install()
-        if config["routines"] and "setup_password" in secrets:
-            system.room = -3 * memory.MODULE  # for them to act while the set-up page is open
     system.tasks += [asyncio.create_task(transport) for transport in transports]
+    if config["routines"] is None or system.safe_mode:
+        return False
+    if config["routines"] and "setup_password" in secrets:
+        system.room = -3 * memory.MODULE  # for them to act while the set-up page is open
+    return bool(config["routines"]) or "routines.jsonl" in os.listdir(board)
 
 
 def _limits(config: "Json", secrets: "Json") -> Limits:

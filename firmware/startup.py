@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 _faults = supervisor.once("firmware.faults")  # there is no library yet to page it
 
 
-async def start() -> None:
+async def start() -> bool:
+    """Return whether there are routines to load."""
     config = _read("config.json")
     system.name = config["name"]
     _count_boot()
@@ -27,7 +28,7 @@ async def start() -> None:
         _start_radio()
 
     supervisor.once("firmware.names")
-    await supervisor.once("firmware.assembly").assemble(config, secrets)
+    return await supervisor.once("firmware.assembly").assemble(config, secrets)
 
 
 def _read(name: str) -> "dict[str, Any]":

@@ -50,7 +50,8 @@ async def _main() -> None:
     if hasattr(gc, "threshold"):  # CPython has none
         gc.threshold(4096)
     loop.set_exception_handler(_report)
-    await once("firmware.startup").start()
+    has_routines = await once("firmware.startup").start()
+    once("firmware.settling").finish(has_routines)
     once("firmware.room").require()
     await _heartbeat()
 

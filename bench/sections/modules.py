@@ -18,7 +18,7 @@ def run(report: Report) -> None:
     files = compiled() | bytecode.compile_package(sources.DEVICE / "firmware")
     sizes = {bytecode.module_name(path): len(content) for path, content in files.items()}
     names, files = sorted(sizes), files | compiled(PROGRAMS / "importer.py")
-    runs = [import_all(files, names) for _ in range(RUNS)]
+    runs = [import_all(files | {"zone.bin": b"UTC\n"}, names) for _ in range(RUNS)]
     rows = [(f"`{name}`", *min(each[name] for each in runs), sizes[name]) for name in names]
     total = ("All", *(sum(column) for column in list(zip(*rows))[1:]))
     report.table("Modules", ("Module", "Import, µs", "Heap, bytes", ".mpy, bytes"), [*rows, total])

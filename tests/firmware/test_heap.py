@@ -10,9 +10,9 @@ from support.sim import C3_HEAP, simulator
 
 ROUNDS = 40
 TOKEN = "a-token-of-some-length"
-# 8 KB of a chip's heap is 12 KB of the simulator's, whose objects are half as large again.
-KEEPS_12_KB = """
-kept = [bytearray(480) for _ in range(24)]  # each takes 512 bytes
+# 16 KB of a chip's heap is 24 KB of the simulator's, whose objects are half as large again.
+KEEPS_24_KB = """
+kept = [bytearray(480) for _ in range(48)]  # each takes 512 bytes
 
 def setup(server): pass
 """
@@ -56,8 +56,8 @@ def work(wire, hue):
     connection.close()
 
 
-def test_four_clients_with_one_streaming_leave_8_kb_for_the_app(tmp_path):
-    with simulator(tmp_path, app=KEEPS_12_KB, token=TOKEN) as sim:
+def test_four_clients_with_one_streaming_leave_16_kb_for_the_app(tmp_path):
+    with simulator(tmp_path, app=KEEPS_24_KB, token=TOKEN) as sim:
         assert "safe mode" not in sim.console(), sim.console()
         watcher, bare, session, modern = (sim.wire(token=TOKEN) for _ in range(4))
         stream = watcher.initialize().stream()

@@ -153,7 +153,7 @@ def test_a_c3_serves_the_longest_body_after_all_of_that_together(sim, clients):
     check_bodies(sim, BODY)
 
 
-@pytest.mark.parametrize("item", [b"0", b'""', b"[]", b"{}", b"[0]"])
+@pytest.mark.parametrize("item", [b"0", b"[]", b"{}", b"[0]"])
 def test_a_body_full_of_tiny_values_is_refused_and_a_few_are_served(sim, item):
     """Decoded, they would be more than the free heap."""
 

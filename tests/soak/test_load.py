@@ -16,7 +16,7 @@ from support.soak import LONG, connected
 REQUESTS = int(os.environ.get("CHIPMCP_SOAK_REQUESTS", 1000))
 SECONDS = float(os.environ.get("CHIPMCP_SOAK_MINUTES", "inf")) * 60
 SEED = int(os.environ.get("CHIPMCP_SOAK_SEED", 1))
-HEAPS = [C3_HEAP, "256k", "380k", "400k"]
+HEAPS = ["default", C3_HEAP, "256k", "380k", "400k"]
 if LONG:
     HEAPS = ["default", *(f"{size}k" for size in sorted({*range(180, 521, 20), 256})), "1m", "4m"]
 WRAP_SECONDS = 3

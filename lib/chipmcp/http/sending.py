@@ -54,13 +54,15 @@ async def _send(connection: "Connection", status: bytes, headers: bytes, body: "
     while any(each.sending for each in others) and not memory.has_room(3 * _SEGMENT):
         await asyncio.sleep(0.02)
     opening, size, held = head.response(status, None, headers), memory.block_size, []
+    segments = 0
     for block in blocks(body, size):
         held.append(block)
         if len(block) == size and len(opening) + size * len(held) >= _SEGMENT:
             await connection.send_block(held, opening)
-            opening, held = b"", []
-            if not memory.is_short:
-                await asyncio.sleep(0)  # a long reply takes turns with other clients
+            opening, held, segments = b"", [], segments + 1
+            # Each reply under way holds memory, so only a very long one takes turns with others.
+            if segments > 8 and not memory.is_short:
+                await asyncio.sleep(0)
     if opening:
         opening = head.response(status, b"", headers, sum(map(len, held)))
         if not connection.link.write_pieces([opening] + held):

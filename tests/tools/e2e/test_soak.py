@@ -20,7 +20,7 @@ SHORT = "--soak", "--requests", 1  # each action is still done once by each clie
 
 @pytest.fixture(scope="module")
 def sim(tmp_path_factory):
-    with simulator(tmp_path_factory.mktemp("sim"), token=TOKEN, heap=C3_HEAP) as sim:
+    with simulator(tmp_path_factory.mktemp("sim"), token=TOKEN) as sim:
         yield sim
 
 

@@ -165,5 +165,4 @@ def _framed(reply: Any) -> bytes:
         data = bytes.fromhex(reply[1])
         return struct.pack("ii", -2, len(data)) + data
     text = json.dumps(reply, ensure_ascii=False).encode()
-    text += b" " * (-len(text) % 8)  # a device with no room for it skips it eight bytes at a time
     return struct.pack("ii", len(text), 0) + text

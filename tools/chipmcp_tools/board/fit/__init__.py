@@ -22,7 +22,7 @@ TLS_BYTES = 35_000  # of the network's memory, for one connection at its peak
 HEAPS = BUDGETS | {"esp32s2": 64_000}
 
 _HEAP_PER_BYTECODE = 1.7
-_HEAP_BESIDE_BYTECODE = 45_000  # names, and the room for requests
+_HEAP_BESIDE_BYTECODE = 38_000  # names, and the room for requests
 _LEAST_HEAP = 70_000  # no release needs less
 
 

@@ -151,17 +151,21 @@ def read() -> "Any":
         libc[1](main, 9)  # the simulator is gone
     size = header[0]
     if size == -2:
-        return pipe.read(header[1])
+        return bytes(read_all(header[1]))
     if size <= 0:
         return None if size else header[1]
+    return json.loads(read_all(size))
+
+
+def read_all(size: int) -> bytearray:
     try:
-        text = bytearray(size)
+        data = bytearray(size)
     except MemoryError:
-        for _ in range(size // 8):  # or the next reply would start with this one
-            pipe.readinto(header)
+        for _ in range(size):  # or the next reply would start with this one
+            pipe.readinto(header, 1)
         raise
-    pipe.readinto(text)
-    return json.loads(text)
+    pipe.readinto(data)
+    return data
 
 
 def pack(value: "Any", buffer: list) -> "Any":
