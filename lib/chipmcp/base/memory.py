@@ -84,6 +84,7 @@ def _claim() -> "tuple[int, list[None]]":
 budget, _anchor = _claim()
 del _claim
 has_psram = budget > 1_000_000
+_CONGESTED = min(network()[0] * 3 // 4, 26_000)  # below this much free for the network
 
 
 def tidy() -> int:
@@ -162,7 +163,7 @@ def is_starved() -> bool:
 
 def is_congested() -> bool:
     """Whether more output should wait. Each segment holds 1.6 KB until it is acknowledged."""
-    return sys.platform == "esp32" and network()[0] < 26_000
+    return sys.platform == "esp32" and network()[0] < _CONGESTED
 
 
 def pager(package: str) -> "Callable[[str], Any]":
