@@ -26,6 +26,7 @@ _CONTEXT = "chipmcp.context"
 class Server:
     started = False
     transports = 0
+    heard = 0  # messages in this second
     stamp = b""  # of a stateless result, once there has been one
     # Replaced rather than changed, so that a server that has none pays for none.
     features: "tuple[str, ...]" = ("logging", "subscriptions")  # whose methods are offered
@@ -199,8 +200,11 @@ class Server:
             await asyncio.sleep(1)
             try:
                 seconds = (seconds + 1) % 4
-                if not seconds:
+                if self.heard > 1:  # a crowd leaves lasting objects, which must lie low
+                    memory.tidy()
+                elif not seconds:
                     memory.rest()
+                self.heard = 0
                 self._expire()
             except Exception as error:  # it comes round again
                 print_exception(error)

@@ -183,8 +183,8 @@ def load(path: str) -> "Any":
     if path in _loaded:
         _loaded.remove(path)
     elif path not in sys.modules:
-        # Code splinters the room that it fills, so past a dozen modules it gets only half of that.
-        _free(max(2, len(_loaded) - 10) * MODULE, 0)
+        # Code splinters the room that it fills, so past eight modules it gets only half of that.
+        _free(max(2, len(_loaded) - 6) * MODULE, 0)
         page_in(path)
     module = sys.modules[path]
     if "PAGEABLE" in module.__dict__:

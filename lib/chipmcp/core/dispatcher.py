@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 def handle(server: "Server", peer: "Peer", data: bytes) -> "Answer":
     """Act on one message. Return its reply, the outbox where that will appear, or None."""
+    server.heard += 1
     nesting = server.limits.nesting
     if memory.is_short:
         server.let_go(peer)
