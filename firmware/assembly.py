@@ -162,12 +162,12 @@ def _http(server: Server, config: "Json", secrets: "Json") -> "Pending":
     options = {name: config[name] for name in names}
     if config["websocket"]:
         import chipmcp.websocket  # noqa: F401 (so that the room that is left is known at boot)
-    options["pages"] = {"/identity": forward(network, "identity", "prove")}
+    pages: "Json" = {"/identity": forward(network, "identity", "prove")}
     if system.wlan:
         takes_deploys = config["network_deploy"] and "deploy_key" in secrets
-        once("firmware.remote.setup").install(options["pages"], takes_deploys)
+        once("firmware.remote.setup").install(pages, takes_deploys)
     if config["panel"]:
-        options["pages"]["/"] = archive.folder + "panel.html.gz"
+        pages["/"] = archive.folder + "panel.html.gz"
     if tls := config["tls"]:
         import ssl
 
@@ -179,5 +179,6 @@ def _http(server: Server, config: "Json", secrets: "Json") -> "Pending":
         token=secrets.get("token"),
         read_token=secrets.get("read_token"),
         on_listening=forward(firmware, "status", "listening"),
+        pages=pages,
         **options,
     )

@@ -169,7 +169,7 @@ class Connection:
             if not memory.is_congested():
                 break
             await asyncio.sleep(0.01)
-        pieces = [opening] + as_parts(block)
+        pieces: "Any" = [opening] + as_parts(block)
         if self.head.chunks:
             if size := sum(map(len, pieces)) - len(opening):
                 pieces.insert(1, b"%x\r\n" % size)

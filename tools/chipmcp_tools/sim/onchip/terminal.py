@@ -1,4 +1,4 @@
-# pyright: reportAttributeAccessIssue=false
+# pyright: reportMissingImports=false, reportAttributeAccessIssue=false
 """`os.dupterm`, which the unix port lacks. Joined to link.py.
 
 It copies what `print` and `sys.print_exception` write, but not what the interpreter itself does.

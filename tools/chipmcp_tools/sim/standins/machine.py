@@ -9,7 +9,7 @@ from chipmcp_tools.sim.standins.base import ABSENT, Module, Slow, StandIn, buffe
 if TYPE_CHECKING:
     from chipmcp_tools.sim.board import Board
 
-RESET_CAUSES = dict.fromkeys(("power", "button", "saved", "brownout"), 1)
+RESET_CAUSES: dict[str, int] = dict.fromkeys(("power", "button", "saved", "brownout"), 1)
 RESET_CAUSES |= {"hard": 2, "watchdog": 3, "soft": 5}
 
 
