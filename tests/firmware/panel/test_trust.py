@@ -24,24 +24,29 @@ EXAMPLE = Path(__file__).parents[3] / "examples/plant_watering/device.toml"
 
 
 def swipe(page, slider, start, across, down):
-    """A finger lands at that share of the slider's width, and moves by so many pixels."""
+    """A finger lands at that share of the slider's width, and moves by so many pixels.
+
+    Returns how far the page had scrolled when it landed.
+    """
     slider.evaluate("node => node.scrollIntoView({block: 'center'})")
     box, screen = slider.bounding_box(), page.context.new_cdp_session(page)
     x, y = box["x"] + start * box["width"], box["y"] + box["height"] / 2
+    scrolled = page.evaluate("scrollY")
     for step in range(11):
         point = {"x": x + across * step / 10, "y": y + down * step / 10}
         kind = "touchMove" if step else "touchStart"
         screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
     page.wait_for_timeout(150)  # so that it is no fling
     screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    return scrolled
 
 
 def test_a_vertical_swipe_on_a_slider_only_scrolls(garden, open_panel):
     page = open_panel(garden, **PHONE)
     for name in "Vent", "Lamp":
         slider = tile(page, name).get_by_role("slider")
-        swipe(page, slider, 0.77, 4, -150)
-        assert slider.bounding_box()["y"] < 250
+        before = swipe(page, slider, 0.77, 4, -150)
+        garden.until(lambda before=before: page.evaluate("scrollY") > before + 20)
         expect(slider).to_have_value("0")
     swipe(page, slider, 0.1, 120, 6)
     garden.until(lambda: page.wait_for_timeout(20) or garden.duty(27))
