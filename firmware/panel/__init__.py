@@ -1,4 +1,4 @@
-"""The panel. `page` is the web page and `app` its tiles inside a chat; `shared` serves both.
+"""The panel. `page` is the web page and `app` its tiles inside a chat; `common` serves both.
 
 Those run in a browser, and a release joins each into one file. This module offers the App's file
 as a resource. The page needs no code here, since the HTTP server sends it.

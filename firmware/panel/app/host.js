@@ -1,6 +1,6 @@
 // The chat's host, as the MCP Apps extension defines it: JSON-RPC through postMessage.
 
-import { Refusal, Silence } from "../shared/replies.js";
+import { Refusal, Silence } from "../common/replies.js";
 
 const APPS_VERSION = "2026-01-26";
 

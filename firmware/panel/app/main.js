@@ -1,13 +1,13 @@
 // The parts' tiles inside a chat. All that it knows of the board comes through the host, but for
 // the board's name and its parts' tools, which the release writes into the document.
 
-import { $, say } from "../shared/dom.js";
-import { showLink } from "../shared/link.js";
-import { partsView } from "../shared/parts.js";
-import { dataOf, textOf } from "../shared/replies.js";
-import { schedule } from "../shared/schedule.js";
-import { partsIn } from "../shared/tiles.js";
-import { plainError } from "../shared/words.js";
+import { $, say } from "../common/dom.js";
+import { showLink } from "../common/link.js";
+import { partsView } from "../common/parts.js";
+import { dataOf, textOf } from "../common/replies.js";
+import { schedule } from "../common/schedule.js";
+import { partsIn } from "../common/tiles.js";
+import { plainError } from "../common/words.js";
 import { connect, request } from "./host.js";
 
 const READ_MS = 15e3; // longer than the gateway takes to find a board offline

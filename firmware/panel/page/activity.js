@@ -1,6 +1,6 @@
 // The action log and the alerts, newest first, in plain words.
 
-import { $, fill, make } from "../shared/dom.js";
+import { $, fill, make } from "../common/dom.js";
 import {
   capital,
   plainError,
@@ -9,7 +9,7 @@ import {
   timeText,
   valueText,
   words,
-} from "../shared/words.js";
+} from "../common/words.js";
 
 const WHO = { device: "The board", unknown: "A client" };
 const DELIVERIES = { waiting: "Not sent yet", failed: "Could not be sent" };

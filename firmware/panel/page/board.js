@@ -1,7 +1,7 @@
 // The board itself: its name, its health, and the news that it has restarted.
 
-import { $, fill, make, say } from "../shared/dom.js";
-import { duration, quantity, timeText } from "../shared/words.js";
+import { $, fill, make, say } from "../common/dom.js";
+import { duration, quantity, timeText } from "../common/words.js";
 
 const CAUSES = {
   "power on": "its power was cut, or its reset button was pressed",

@@ -1,9 +1,9 @@
 // Calls a tool for a person, through its questions and its task. A call that has failed is never
 // sent again, since it may have run.
 
-import { sleep } from "../shared/dom.js";
-import { Refusal, Silence, textOf } from "../shared/replies.js";
-import { plainError, words } from "../shared/words.js";
+import { sleep } from "../common/dom.js";
+import { Refusal, Silence, textOf } from "../common/replies.js";
+import { plainError, words } from "../common/words.js";
 import { headerText, META, makeWay, parsed, request } from "./client.js";
 import { progressView } from "./progress.js";
 import { ask } from "./questions.js";

@@ -1,6 +1,6 @@
 // An MCP client of the board. The board has few connections and little heap, so requests take turns.
 
-import { Refusal, Silence } from "../shared/replies.js";
+import { Refusal, Silence } from "../common/replies.js";
 import { askForToken, currentToken } from "./token.js";
 
 const VERSION = "2026-07-28";

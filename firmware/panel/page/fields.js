@@ -1,9 +1,9 @@
 // A form's controls, from a JSON Schema.
 
-import { choiceControl, labelled } from "../shared/controls.js";
-import { make } from "../shared/dom.js";
-import { sliderControl } from "../shared/slider.js";
-import { words } from "../shared/words.js";
+import { choiceControl, labelled } from "../common/controls.js";
+import { make } from "../common/dom.js";
+import { sliderControl } from "../common/slider.js";
+import { words } from "../common/words.js";
 
 export function menuControl(choices, required, text = String) {
   const options = choices.map((value) => new Option(text(value)));

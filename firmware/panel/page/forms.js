@@ -1,8 +1,8 @@
 // A form for any tool, and its result in plain words.
 
-import { make } from "../shared/dom.js";
-import { outcomeView } from "../shared/outcomes.js";
-import { capital, timeText, valueText, words } from "../shared/words.js";
+import { make } from "../common/dom.js";
+import { outcomeView } from "../common/outcomes.js";
+import { capital, timeText, valueText, words } from "../common/words.js";
 import { titleOf } from "./calls.js";
 import { objectControl } from "./fields.js";
 

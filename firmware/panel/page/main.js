@@ -1,13 +1,13 @@
 // The panel: what it reads from the board, how often, and which view shows it.
 
-import { $, keptList, say } from "../shared/dom.js";
-import { showLink } from "../shared/link.js";
-import { reviewOutcomes } from "../shared/outcomes.js";
-import { partsView } from "../shared/parts.js";
-import { dataOf } from "../shared/replies.js";
-import { schedule } from "../shared/schedule.js";
-import { mainArgument, partsIn } from "../shared/tiles.js";
-import { plainError, quantity } from "../shared/words.js";
+import { $, keptList, say } from "../common/dom.js";
+import { showLink } from "../common/link.js";
+import { reviewOutcomes } from "../common/outcomes.js";
+import { partsView } from "../common/parts.js";
+import { dataOf } from "../common/replies.js";
+import { schedule } from "../common/schedule.js";
+import { mainArgument, partsIn } from "../common/tiles.js";
+import { plainError, quantity } from "../common/words.js";
 import { showAlerts, showLog } from "./activity.js";
 import { showFigure, showSystem } from "./board.js";
 import { callTool, LOG } from "./calls.js";

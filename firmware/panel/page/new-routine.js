@@ -1,9 +1,9 @@
 // The form that adds a routine. The board checks it, and its refusal is shown.
 
-import { choiceControl, labelled } from "../shared/controls.js";
-import { button, fill, make } from "../shared/dom.js";
-import { outcomeView } from "../shared/outcomes.js";
-import { words } from "../shared/words.js";
+import { choiceControl, labelled } from "../common/controls.js";
+import { button, fill, make } from "../common/dom.js";
+import { outcomeView } from "../common/outcomes.js";
+import { words } from "../common/words.js";
 import { entryControl, menuControl, objectControl } from "./fields.js";
 import { once } from "./forms.js";
 import { COMPARISONS, DAYS } from "./routines.js";

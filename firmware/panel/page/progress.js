@@ -1,6 +1,6 @@
 // The bar that shows a slow call, and lets the person cancel it.
 
-import { $, button, make } from "../shared/dom.js";
+import { $, button, make } from "../common/dom.js";
 
 const SLOW_MS = 800;
 const FINISHED_MS = 1200;

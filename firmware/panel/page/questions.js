@@ -1,7 +1,7 @@
 // Puts a question to the person, in a dialog.
 
-import { button, make } from "../shared/dom.js";
-import { words } from "../shared/words.js";
+import { button, make } from "../common/dom.js";
+import { words } from "../common/words.js";
 import { objectControl } from "./fields.js";
 
 const STRAY_TAP_MS = 600; // the second half of a double tap must not answer

@@ -1,7 +1,7 @@
 // The routines, each in plain words, with its last and next run.
 
-import { $, button, keptList, make, say } from "../shared/dom.js";
-import { outcomeView } from "../shared/outcomes.js";
+import { $, button, keptList, make, say } from "../common/dom.js";
+import { outcomeView } from "../common/outcomes.js";
 import {
   capital,
   listText,
@@ -11,7 +11,7 @@ import {
   spaced,
   timeText,
   words,
-} from "../shared/words.js";
+} from "../common/words.js";
 import { once } from "./forms.js";
 import { ask } from "./questions.js";
 

@@ -1,8 +1,8 @@
 // The built-in screen, light and speaker: a drawing of them, and their controls.
 
-import { hex } from "../shared/controls.js";
-import { $, fill, keptList, make, say } from "../shared/dom.js";
-import { settingView } from "../shared/settings.js";
+import { hex } from "../common/controls.js";
+import { $, fill, keptList, make, say } from "../common/dom.js";
+import { settingView } from "../common/settings.js";
 
 const SETTINGS = [
   ["self_screen_set_theme", "theme", "Theme"],

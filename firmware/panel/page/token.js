@@ -1,6 +1,6 @@
 // The board's token, and the dialog that asks for it.
 
-import { $ } from "../shared/dom.js";
+import { $ } from "../common/dom.js";
 
 // Lock changes the local `lock`, which voids every token that was given before, in any tab.
 const lockMark = () => localStorage.lock ?? "";

@@ -51,7 +51,7 @@ def test_the_panel_can_be_left_out(tmp_path):
 @pytest.mark.parametrize("name", ["page", "app"])
 def test_no_two_joined_modules_define_one_name(name):
     definition = r"(?m)^(?:export )?(?:async )?(?:const|let|function|class) (\w+)"
-    files = [*panel.SOURCES.glob("shared/*.js"), *panel.SOURCES.glob(f"{name}/*.js")]
+    files = [*panel.SOURCES.glob("common/*.js"), *panel.SOURCES.glob(f"{name}/*.js")]
     names = Counter(each for file in files for each in re.findall(definition, file.read_text()))
     assert names["make"] == 1
     assert not [each for each, count in names.items() if count > 1]
