@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal
+PYTEST := $(BIN)/pytest --dist worksteal
 WITH_NODE = PATH="$$($(BIN)/python -c 'from chipmcp_tools.toolchain import node_folder; print(node_folder())'):$$PATH"
 
 .PHONY: run test test-panel test-meters lint bench soak conformance fixture e2e flash deploy
@@ -16,10 +16,10 @@ e2e: .venv/.runtime
 	@$(BIN)/chipmcp e2e "$(or $(HOST),127.0.0.1:8080)" $(if $(TOKEN),--token "$$TOKEN")
 
 test: .venv/.dev
-	$(PYTEST)
+	$(PYTEST) --numprocesses 4
 
 test-panel: .venv/.dev
-	$(PYTEST) -m browser
+	$(PYTEST) --numprocesses 3 -m browser
 
 test-meters: .venv/.dev
 	$(BIN)/pytest -m valgrind tests/bench

@@ -1,7 +1,10 @@
 """Each limit, just under and far over, and what gives way when connections run out."""
 
 import contextlib
+import json
+import socket
 import time
+from http.client import HTTPResponse
 
 import pytest
 
@@ -115,6 +118,23 @@ def test_a_message_of_any_size_is_taken_or_refused_and_never_overflows_the_heap(
             taken.append(reply.status == 200)
             assert (b'"text":"%d"' % size if taken[-1] else b"so nothing ran") in reply.body
         assert all(taken[:7]) and not taken[-1] and served.console() == ""
+
+
+@pytest.mark.parametrize("size", [8000, 9000])
+def test_nor_does_one_that_pauses_while_the_server_tidies(size):
+    call = message("tools/call", name="length", arguments={"text": "x" * size})
+    body = json.dumps(call).encode()
+    head = b"POST /mcp HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: %d\r\n\r\n" % len(body)
+    with running("toolbox", body=300_000) as served:
+        with socket.create_connection(("127.0.0.1", served.port), 30) as client:
+            client.sendall(head + body[:1500])
+            time.sleep(4.3)
+            client.sendall(body[1500:])
+            reply = HTTPResponse(client)
+            reply.begin()
+            wanted = b'"text":"%d"' % size if reply.status == 200 else b"so nothing ran"
+            assert wanted in reply.read()
+        assert served.console() == ""
 
 
 def test_nesting(served):

@@ -23,7 +23,8 @@ _SCALAR = re.compile(rb"true|false|null|-?[01](\.0*1|\.0+)?([eE][-+]?(0*1|0+))?"
 
 def checked(data: bytes, nesting: int) -> bytes:
     """Return the text with surrogate pairs joined. Raises ValueError unless it is JSON."""
-    _require_room(max(3 * len(data), 5 * len(data) - 8192))  # large blocks find a gap less easily
+    beyond = max(len(data) - 4096, 0)  # large blocks find a gap less easily
+    _require_room(3 * len(data) + beyond * 7 // 2)
     if max(data) > 0x7F:
         base.json_strings.check_utf8(data)
     shape = _shape(data, nesting)

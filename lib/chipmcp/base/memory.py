@@ -107,6 +107,8 @@ def rest() -> None:
     the small gaps among them are filled with garbage, which the next collection takes out again.
     """
     _free(MODULE, _WORKING_SET)  # as much as a new connection asks for
+    if _held:  # work is under way, such as reading a long body, and what it keeps must lie low
+        return
     relax()
     for _ in range(min(_spare + _RESERVE // 4, _RESERVE) // _UNIT):
         object()
