@@ -38,7 +38,6 @@ _HOMES = (
     | dict.fromkeys(secrets.KEYS, f"in {secrets.FILE}")
 )
 DEFAULT_NAME = "chipmcp"
-CHIP_BODY = 2048  # the firmware's default for that limit without PSRAM
 NAME_RULE = "is a host name: use 1 to 32 letters, digits and inner hyphens"
 _LABEL = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?"
 _HOST = rf"{_LABEL}(\.{_LABEL})*"

@@ -8,9 +8,10 @@ from string import Template
 
 import typer
 
+from chipmcp.base.memory import CHIP_BODY
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project import secrets as store
-from chipmcp_tools.project.config import CHIP_BODY, DEFAULT_NAME, Config
+from chipmcp_tools.project.config import DEFAULT_NAME, Config
 from chipmcp_tools.project.secrets import Secrets
 
 TEMPLATES = Path(__file__).parent / "templates"
