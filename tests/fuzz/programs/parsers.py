@@ -1,13 +1,8 @@
-"""Gives the library's parsers a case for each line of input, and prints what came of it.
+"""The library's parsers on the serving side, as functions for `cases`."""
 
-Bytes travel as hexadecimal, so that nothing on the way can repair or damage them.
-"""
+from cases import Link, answering, serve
 
-import asyncio
-import json
-import sys
-
-from chipmcp import McpError, Server, core, features
+from chipmcp import McpError, Server, core, features, mqtt
 from chipmcp.base.codec import blocks, decode, encode
 from chipmcp.core.dispatcher import handle
 from chipmcp.core.request import Peer
@@ -20,35 +15,12 @@ server.method("echo")(lambda ctx, params: {"params": params})
 server.tool("Echo", name="echo", context=True)(lambda ctx: {"params": ctx.params})
 server.limits.streams = 0  # so that no response is a stream without end
 listener = Listener(server)
-options.set_guard(listener, "127.0.0.1", "token", None, False, (), ())
+options.set_guard(listener, "127.0.0.1", "token", "reader", False, ("http://own.example",), ())
 options.set_routes(listener, "/mcp_server", False, None)
 
 
-class Link:
-    """Stands for a socket on which the pieces arrive one by one, and then the end."""
-
-    def __init__(self, pieces):
-        self.pieces, self.sent = pieces, b""
-
-    def read(self):
-        return None
-
-    def has_input(self):
-        return False
-
-    async def receive(self):
-        return self.pieces.pop(0) if self.pieces else b""
-
-    def write(self, data):
-        self.sent += data
-        return True
-
-    def close(self):
-        self.pieces = None
-
-
 async def http(*pieces):
-    link = Link(list(pieces))
+    link = Link(pieces)
     await Connection(listener, link).task
     assert link.pieces is None and not listener.connections
     return [link.sent]
@@ -90,11 +62,16 @@ async def template(pattern, uri):
     return [encode(features.uri_template.match(pattern.decode(), uri.decode()))]
 
 
-async def main():
-    while line := sys.stdin.readline():
-        name, *arguments = json.loads(line)
-        outcomes = await globals()[name](*map(bytes.fromhex, arguments))
-        print(json.dumps([outcome.hex() for outcome in outcomes]))
+async def broker(*pieces):
+    """One attempt on a broker that sends these. What it is sent, and why the attempt ends."""
+    connection = mqtt.Connection(server, False, False)
+    mqtt.options.set_broker(connection, "mqtt://127.0.0.1", None, False)
+    mqtt.options.set_presence(connection, None, None)
+    link = answering(mqtt.connection, pieces)
+    mqtt.broker.greet(connection)
+    await connection._read()
+    mqtt.broker.hang_up(connection)
+    return [link.sent, repr(connection.failure).encode()]
 
 
-asyncio.run(main())
+serve(globals())
