@@ -13,7 +13,7 @@ from chipmcp_tools.gateway.failures import harmless
 
 def parse(pairs: Sequence[str], schema: Json) -> Json:
     """Read `key=value` words. A board ignores unknown keys, so a misspelt one is refused here."""
-    properties = schema.get("properties", {})
+    properties = _fields(schema)
     values = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
@@ -36,21 +36,22 @@ def typed(text: str, schema: Any) -> Any:
     if "string" in types:
         return text
     try:
-        return json.loads(text.lower() if "boolean" in types else text)
+        value = json.loads(text.lower() if "boolean" in types else text)
+        json.dumps(value, allow_nan=False)  # NaN and 1e999 would be sent as null, which is "unset"
+        return value
     except (ValueError, RecursionError):
         return text  # the board says what it wanted
 
 
 def describe(schema: Json) -> Iterator[str]:
-    for name, field in schema.get("properties", {}).items():
-        field = field if isinstance(field, dict) else {}
-        optional = "" if name in schema.get("required", ()) else " (optional)"
+    for name, field in _fields(schema).items():
+        optional = "" if name in _names(schema, "required") else " (optional)"
         yield f"{name}={_shape(field)}{optional}  {field.get('description', '')}".rstrip()
 
 
 def prompt(schema: Json) -> Json | None:
     """Fill in a form at the terminal. None means that the user declined."""
-    fields = schema.get("properties", {})
+    fields = _fields(schema)
     if not fields:
         return {} if typer.confirm("Go ahead?", err=True) else None
     content = {}
@@ -60,7 +61,7 @@ def prompt(schema: Json) -> Json | None:
             content[name] = typer.confirm(harmless(name), err=True)
         elif text := typer.prompt(label, "", show_default=False, err=True):
             content[name] = typed(text, field)
-        elif name in schema.get("required", ()):
+        elif name in _names(schema, "required"):
             return None
     return content
 
@@ -69,10 +70,10 @@ def agree(schema: Json) -> Json | None:
     """Say yes to a form. None if it needs more than a yes and its own defaults."""
     content = {
         name: True if field.get("type") == "boolean" else field["default"]
-        for name, field in schema.get("properties", {}).items()
+        for name, field in _fields(schema).items()
         if field.get("type") == "boolean" or "default" in field
     }
-    return content if content.keys() >= set(schema.get("required", ())) else None
+    return content if content.keys() >= set(_names(schema, "required")) else None
 
 
 def is_open(schema: Json) -> bool:
@@ -81,18 +82,31 @@ def is_open(schema: Json) -> bool:
 
 
 def types_of(schema: Any) -> list[str]:
-    if not isinstance(schema, dict):
-        return []
-    declared = schema.get("type", [])
-    inner = [name for choice in schema.get("anyOf", ()) for name in types_of(choice)]
-    return ([declared] if isinstance(declared, str) else declared) + inner
+    inner = [name for choice in _member(schema, "anyOf", list) for name in types_of(choice)]
+    declared = _member(schema, "type", str)
+    return ([declared] if declared else _names(schema, "type")) + inner
+
+
+def _member(schema: Any, key: str, kind: type) -> Any:
+    """A server may list any JSON as a schema. What is of the wrong kind counts as left out."""
+    value = schema.get(key) if isinstance(schema, dict) else None
+    return value if isinstance(value, kind) else kind()
+
+
+def _names(schema: Json, key: str) -> list[str]:
+    return [name for name in _member(schema, key, list) if isinstance(name, str)]
+
+
+def _fields(schema: Json) -> dict[str, Json]:
+    properties = _member(schema, "properties", dict)
+    return {name: _member(properties, name, dict) for name in properties}
 
 
 def _shape(field: Json) -> str:
-    if "enum" in field:
-        return "|".join(map(str, field["enum"]))
+    if choices := _member(field, "enum", list):
+        return "|".join(map(str, choices))
     if "minimum" in field and "maximum" in field:
         return f"{field['minimum']}..{field['maximum']}"
     if "properties" in field:
-        return "{" + ",".join(f'"{name}":...' for name in field["properties"]) + "}"
+        return "{" + ",".join(f'"{name}":...' for name in _fields(field)) + "}"
     return f"<{'|'.join(types_of(field)) or 'any'}>"
