@@ -8,6 +8,7 @@ The file starts with an index of hashed paths; chipmcp_tools/release/archive.py 
 import sys
 
 folder = "/%s/" % sys.path[0]  # boot.py put it there. It has the release's other files.
+root = "/"  # has what outlasts a deploy
 sys.path[:] = [".frozen"]  # until the end of this file, no import searches the flash
 
 import _thread

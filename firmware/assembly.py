@@ -22,7 +22,6 @@ _APP_FAULTS = (Exception, SystemExit)  # made now, since the app may fill the he
 async def assemble(config: "Json", secrets: "Json") -> bool:
     """Return whether there are routines to load."""
     memory.page_in = archive.page_in
-    board = os.getcwd().rstrip("/") + "/"  # before app.py can change directory
     system.server = server = Server(
         config["name"],
         VERSION,
@@ -36,10 +35,10 @@ async def assemble(config: "Json", secrets: "Json") -> bool:
     if config["parts"] and not system.safe_mode:
         sensors += _install_parts(server)
     if config["builtin_tools"]:
-        _install_builtin_tools(server, config["pins"], board + "state.json")
+        _install_builtin_tools(server, config["pins"])
     _install_catalog(server, config, sensors)
     if config["parts"] or "alert_url" in secrets:
-        once("firmware.history.setup").install(server, config, board)
+        once("firmware.history.setup").install(server, config)
         once("firmware.alerts.setup").install(server, secrets)
     if config["panel"] and config["parts"]:
         firmware.panel.offer_app(server)
@@ -48,9 +47,7 @@ async def assemble(config: "Json", secrets: "Json") -> bool:
     system.tasks += [asyncio.create_task(transport) for transport in transports]
     if config["routines"] is None or system.safe_mode:
         return False
-    if config["routines"] and "setup_password" in secrets:
-        system.room = -3 * memory.MODULE  # for them to act while the set-up page is open
-    return bool(config["routines"]) or "routines.jsonl" in os.listdir(board)
+    return bool(config["routines"]) or "routines.jsonl" in os.listdir(archive.root)
 
 
 def _limits(config: "Json", secrets: "Json") -> Limits:
@@ -76,11 +73,11 @@ def _failed(what: str, error: BaseException) -> SetupError:
     return SetupError("%s failed: %s" % (what, firmware.faults.describe(error)))
 
 
-def _install_builtin_tools(server: Server, pins: "Json", state_file: str) -> None:
+def _install_builtin_tools(server: Server, pins: "Json") -> None:
     from firmware import builtin
 
     system.has_builtin_tools = True
-    builtin.state_file.restore(state_file)
+    builtin.state_file.restore(archive.root + "state.json")
     if system.safe_mode and system.reset_cause == "brownout":  # the lights may be the load
         builtin.state["hsv"][2], builtin.state["rgb"] = 0, [0, 0, 0]
         if pins["backlight"] is not None:

@@ -22,7 +22,7 @@ PAGEABLE = True
 def read() -> "Iterator[Json]":
     entries = latest(len(action_log.buffer))[-12:]
     size = memory.MODULE + 250 * len(entries)  # they are all encoded at once
-    if not (memory.has_room(size) or memory.has_room(size, True)):
+    if not memory.has_room(size, True):
         raise ToolError("The device is short of memory. Try again in a moment.")
     if intrusion := action_log.intrusion:
         earlier = [each for each in entries if _uptime(each) <= _uptime(intrusion)]

@@ -1,13 +1,24 @@
 """The steps of a boot that need the most heap, once the config and its code have left it."""
 
+import sys
+
 import archive
+from chipmcp import Server
 from firmware import supervisor, system
+
+_FOR_APPS = (  # from here on nothing else calls these, so without an app they leave the heap
+    "__init__ tool resource prompt method remove_tool remove_resource remove_prompt compact "
+    "on_startup on_shutdown on_call"
+)
 
 
 def finish(has_routines: bool) -> None:
     try:
-        system.server.compact(archive.folder[:-2] + "listings.cache")
+        system.server.compact(archive.root + "listings.cache")
     except OSError:
         pass  # the flash is full, so the listings stay in RAM
     if has_routines:
         supervisor.once("firmware.routines.setup").install()
+    if "app" not in sys.modules:
+        for name in _FOR_APPS.split():
+            delattr(Server, name)

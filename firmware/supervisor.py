@@ -16,6 +16,7 @@ from firmware import system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 loop = asyncio.new_event_loop()
@@ -88,7 +89,7 @@ async def _heartbeat() -> None:
         if system.uptime >= 60 and not is_proven:
             firmware.faults.remember(0)
             is_proven = True
-        _do_chores()
+        _do_chores(memory.load)
         if starved or memory.is_starved():
             starved = firmware.faults.watch_network(starved)
         if system.trial:
@@ -98,13 +99,11 @@ async def _heartbeat() -> None:
                 await task  # raises its error, if it had one
 
 
-def _do_chores() -> None:
+def _do_chores(load: "Callable[[str], Any]") -> None:
     for path in system.chores:
         if system.uptime >= system.chores[path]:
-            from chipmcp.base import memory
-
             try:
-                pause = memory.load(path).chore()
+                pause = load(path).chore()
             except Exception as error:  # no reason to restart the board
                 pause = 300
                 firmware.faults.report(path + " failed", error)

@@ -32,9 +32,8 @@ _LONGEST = 1600
 
 
 def has_room() -> bool:
-    """For the other modules and the buffers of a save or a query. It spares what code it can."""
-    size = 2 * memory.MODULE + 1000
-    return memory.has_room(size) or memory.has_room(size, True)
+    """For the other modules and the buffers of a save or a query."""
+    return memory.has_room(2 * memory.MODULE + 1000, True)
 
 
 def now() -> int:

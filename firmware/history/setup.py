@@ -3,6 +3,7 @@
 import os
 from binascii import crc32
 
+import archive
 from chipmcp import Float, Int, Server, Str
 from firmware import forward, history, system
 
@@ -11,10 +12,10 @@ if TYPE_CHECKING:
     from chipmcp.hints import Json
 
 
-def install(server: Server, config: "Json", board: str) -> None:
-    history.folder = board + "history/"
+def install(server: Server, config: "Json") -> None:
+    history.folder = archive.root + "history/"
     try:
-        os.mkdir(board + "history")
+        os.mkdir(archive.root + "history")
     except OSError:
         pass  # it is there, or else the flash is full, which each save will say
     if config["parts"]:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from . import (
         identity,
         joining,
+        ntp,
         portal,
         portal_dns,
         portal_form,
@@ -34,11 +35,13 @@ def check() -> None:
     if is_joining or not wlan:
         return
     try:
-        is_well = wlan.isconnected() and system.uptime < clock_due
+        is_well = system.address and wlan.isconnected()
         if is_well and system.uptime % 8 == 0:  # rarely, since `ifconfig` leaves garbage
             is_well = finder and wlan.ifconfig()[0] == system.address
         if not is_well:
             network.wifi.start()
+        elif system.uptime >= clock_due:
+            network.ntp.start()
         elif finder and poller.poll(0):
             network.identity.tell(finder)
     except Exception as error:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-FILE = archive.folder[:-2] + "wifi.json"  # beside the folders a/ and b/
+FILE = archive.root + "wifi.json"
 
 
 def start(wlan: network.WLAN) -> "Pending":
@@ -55,7 +55,7 @@ async def _run(wlan: network.WLAN) -> None:
 def _portal(password: str) -> "Portal | None":
     """Its code stays until Wi-Fi is back, and must leave the history and routines their room."""
     has_routines = "firmware.routines.watch" in sys.modules
-    if memory.has_room((9 if has_routines else 6) * memory.MODULE, True):
+    if memory.has_room((7 if has_routines else 6) * memory.MODULE, True):
         return firmware.network.portal.Portal(password)
     say("Wi-Fi: too little memory is free for the set-up page; trying again in five minutes")
     return None

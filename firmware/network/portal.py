@@ -1,6 +1,5 @@
 """The board's own access point, and what is done with the network that its page is given."""
 
-import _thread
 import asyncio
 import json
 import os
@@ -8,6 +7,7 @@ import os
 import network
 
 import firmware.network
+from chipmcp import base
 from chipmcp.base import memory
 from chipmcp.base.sockets import Acceptor
 from firmware import say, system
@@ -33,10 +33,7 @@ class Portal:
         """Called between attempts on the known networks. True if the board has joined a new one."""
         if system.uptime >= self._due and not self.wanted and memory.has_room(5000, True):
             wlan.disconnect()  # the chip cannot scan while it connects
-            self._due = 0
-            _thread.start_new_thread(self._scan, (wlan,))
-            while not self._due:
-                await asyncio.sleep(0.1)
+            await base.threads.run(self._scan, wlan)
         if not self._tasks:
             self._open()
         if not self.wanted:

@@ -1,11 +1,8 @@
-"""Gets the board on the network, tells the user its address, and sets the clock."""
+"""Gets the board on the network, and tells the user its address."""
 
-import _thread
 import asyncio
 import select
 import socket
-
-import ntptime
 
 import firmware
 from chipmcp.base import memory
@@ -37,11 +34,7 @@ async def _run() -> None:
             pass  # out of sockets, so `check` comes back for it
         _set_address(wlan.ifconfig()[0])
         if system.uptime >= network.clock_due:
-            network.clock_due = system.uptime + 86400  # so that no second thread joins this one
-            try:
-                _thread.start_new_thread(_set_clock, ())
-            except OSError:  # no memory for its stack
-                network.clock_due = system.uptime + 30
+            network.ntp.start()
     except Exception as error:
         say("Wi-Fi: %r" % error)
     finally:
@@ -72,12 +65,3 @@ def _set_address(address: "str | None") -> None:
         if system.has_builtin_tools and firmware.builtin.hardware:
             firmware.builtin.outputs.show()
         firmware.status.announce()
-
-
-def _set_clock() -> None:
-    """Runs in a thread, because a DNS look-up can block for many seconds."""
-    try:
-        ntptime.settime()
-    except Exception:  # a network without a way out is normal
-        # Timed routines wait for the clock, and a router may come up before its way out does.
-        network.clock_due = system.uptime + (30 if system.uptime < 600 else 300)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from machine import I2C, Pin, SoftI2C
+
     from . import (
         api,
         commands,
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
         confirming,
         connecting,
         control,
+        i2c,
         objections,
         overview,
         readings,
@@ -34,12 +37,14 @@ if TYPE_CHECKING:
     Facts = dict[str, Any]  # of one part, from chipmcp_tools.project.parts.description
     Listener = Callable[[Reading], Any]
 
+DRIVER = "firmware.parts.types.%s.driver"
+
 ids: "list[str]" = []
 file: "Any" = None  # laid out by chipmcp_tools.release.parts
 start = size = 0  # of its records
 
 listeners: "list[tuple[str, Listener]]" = []
-restore_path = ""
+buses: "dict[int, tuple[I2C | SoftI2C, Pin]]" = {}  # by SDA, each with that line
 resuming: "list[str]" = []  # the outputs that have yet to return to their last state
 
 

@@ -13,9 +13,12 @@ PAGEABLE = True
 def connect(part: "Part") -> bool:
     """If it fails, the part's reading says why."""
     facts = parts.facts(part.id)
-    path = "firmware.parts.types.%s.driver" % facts["type"]
     try:
-        part.driver = __import__(path, None, None, ("connect",)).connect(**facts["settings"])
+        if "paged" in facts:
+            part.driver = part.ask_paged_driver  # pyright: ignore[reportAttributeAccessIssue]
+        else:
+            module = __import__(parts.DRIVER % facts["type"], None, None, ("connect",))
+            part.driver = module.connect(**facts["settings"])
     except Exception as error:
         if not part.reading:
             say("%s failed (%s), and will be tried again" % (part.id, failure(error)))

@@ -2,25 +2,54 @@
 
 A transfer ends before any other code runs, so the chips on a bus need no lock. The screen's bus is
 the hardware's. Any other is driven in software, which takes any pins, and any number of buses.
+
+The drivers that are pageable are kept here, so they leave the heap with this module, which they
+import from.
 """
 
 import asyncio
+import sys
 from errno import ENODEV
 
 from machine import I2C, Pin, SoftI2C
 
-_buses: "dict[int, tuple[I2C | SoftI2C, Pin]]" = {}
+from chipmcp.base import memory
+from firmware import parts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Awaitable
+    from typing import Any
+
+    from firmware.parts.part import Reading
+
+PAGEABLE = True
+
+_drivers: "dict[str, Any]" = {}  # the modules, by path
+_connected: "dict[str, Any]" = {}  # what their `connect` returned, by part
+
+
+def sample(id: str) -> "Awaitable[Reading]":
+    """Ask a part whose driver is pageable."""
+    if id not in _connected:
+        facts = parts.facts(id)
+        path = parts.DRIVER % facts["type"]
+        if path not in _drivers:
+            memory.page_in(path)
+            _drivers[path] = sys.modules.pop(path)
+        _connected[id] = _drivers[path].connect(**facts["settings"])
+    return memory.holding(__name__, _connected[id]())
 
 
 def open_bus(sda: int, scl: int, shared: bool) -> "tuple[I2C | SoftI2C, Pin]":
     """The bus, and its data line. `shared` says that it is the screen's."""
-    if sda not in _buses:
+    if sda not in parts.buses:
         line = Pin(sda)
         if shared:
-            _buses[sda] = I2C(0, sda=line, scl=Pin(scl), freq=400000), line
+            parts.buses[sda] = I2C(0, sda=line, scl=Pin(scl), freq=400000), line
         else:
-            _buses[sda] = SoftI2C(sda=line, scl=Pin(scl), freq=100000, timeout=2000), line
-    return _buses[sda]
+            parts.buses[sda] = SoftI2C(sda=line, scl=Pin(scl), freq=100000, timeout=2000), line
+    return parts.buses[sda]
 
 
 def answers(bus: "I2C | SoftI2C", address: int) -> bool:

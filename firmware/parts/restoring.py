@@ -10,6 +10,7 @@ import os
 
 from micropython import const
 
+import archive
 from chipmcp import ToolError
 from firmware import action_log, parts, say, system
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
+_PATH = archive.root + "outputs.json"
 _FORMAT = const(1)
 _MARGIN_MS = const(2000)  # a reminder may come a second late
 
@@ -113,7 +115,7 @@ def _resume(facts: "Facts") -> int:
 
 def _load() -> "Saved":
     try:
-        with open(parts.restore_path) as file:
+        with open(_PATH) as file:
             content = json.loads(file.read())
         saved = content["parts"] if content["format"] == _FORMAT else {}
         return {id: [dict(saved[id][0]), max(int(saved[id][1]), 0)] for id in saved}
@@ -123,16 +125,15 @@ def _load() -> "Saved":
 
 def _save(saved: "Saved") -> bool:
     """Whole or not at all. If it cannot be written, the old one must not stay either."""
-    path = parts.restore_path
     try:
-        with open(path + ".new", "w") as file:
+        with open(_PATH + ".new", "w") as file:
             file.write(json.dumps({"format": _FORMAT, "parts": saved}))
-        os.rename(path + ".new", path)
+        os.rename(_PATH + ".new", _PATH)
         return True
     except OSError as error:
         say("could not save the outputs' state, so none will be restored: %r" % error)
     try:
-        os.remove(path)
+        os.remove(_PATH)
     except OSError:
         pass  # there is none
     return False

@@ -67,6 +67,9 @@ class Sensor(Part):
             return False
         return True
 
+    def ask_paged_driver(self) -> "Awaitable[Reading]":
+        return parts.i2c.sample(self.id)
+
     async def measure(self, pending: "Awaitable[Reading]") -> None:
         try:
             reading = await pending

@@ -1,7 +1,6 @@
 """Makes the sensors, and offers every part's tools. It is dropped afterwards."""
 
 import asyncio
-import os
 import sys
 
 from chipmcp import Server, features
@@ -21,7 +20,6 @@ def install(server: Server) -> "list[str]":
     for id in parts.ids:
         system.parts[id] = part = _part(id)
         shared.steppers.append(part)
-    parts.restore_path = os.getcwd().rstrip("/") + "/outputs.json"
     parts.restoring.begin()
     system.tasks.append(asyncio.create_task(shared.watch()))
     _drop_code()
@@ -49,8 +47,12 @@ def _drop_code() -> None:
     """Of the drivers, leave only what each one's `connect` returned, unless one is still to run."""
     for kind in {type(part) for part in system.parts.values()} | {shared.Part}:
         del kind.__init__  # every part has been made
+    if "firmware.parts.i2c" in sys.modules:
+        memory.load(
+            "firmware.parts.i2c"
+        )  # a driver has imported it, so the pager has yet to know of it
     if all(part.driver for part in system.parts.values()):
         for name in list(sys.modules):
             if name.startswith("firmware.parts.types"):
                 sys.modules.pop(name).__dict__.pop("connect", None)
-        delattr(parts, "types")
+        parts.__dict__.pop("types", None)

@@ -69,7 +69,7 @@ async def _follow(connection: "Connection", head: "Head") -> None:
 
 async def _send_crash(connection: "Connection") -> None:
     try:
-        file = open(archive.folder[:-2] + "crash.txt", "rb")
+        file = open(archive.root + "crash.txt", "rb")
     except OSError:
         return
     with file:

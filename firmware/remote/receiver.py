@@ -87,7 +87,7 @@ def _admit(connection: "Connection") -> "Files":
         if other.standing and other.head and other.head.path == connection.head.path:
             other.drop()
     connection.trusted = connection.standing = True
-    memory.has_room(4 * _LONGEST, True)  # it goes on all the same: a deploy may be the cure
+    memory.has_gaps(4 * _LONGEST)  # it goes on all the same: a deploy may be the cure
     return remote.files.Files()
 
 

@@ -13,8 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from chipmcp.hints import Json
 
-_ROOT = archive.folder[:-2]
-
 
 def install(pages: "Json", takes_deploys: bool) -> None:
     pages["/console"] = forward(remote, "monitor", "get")
@@ -58,7 +56,7 @@ def _open_backlog() -> None:
 
 def _is_empty(name: str) -> bool:
     try:
-        return not os.stat(_ROOT + name)[6]
+        return not os.stat(archive.root + name)[6]
     except OSError:
         return False
 
@@ -67,7 +65,7 @@ def _report(name: str) -> None:
     """The last lines of the console hold the traceback, or show what came before a hang."""
     lines = remote.monitor.backlog()
     try:
-        with open(_ROOT + name, "wb") as file:
+        with open(archive.root + name, "wb") as file:
             file.write(b"Format: 1\nReset cause: %s\n" % system.reset_cause.encode())
             if clock.now():
                 file.write(b"Time: %d-%02d-%02d %02d:%02d UTC\n" % time.gmtime()[:5])

@@ -1,7 +1,8 @@
 """Asks the user about a routine that switches a `confirm` part on."""
 
-from chipmcp import Bool, ToolError
-from firmware import routines
+from chipmcp import ToolError
+from chipmcp.base import memory
+from firmware import parts, routines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,13 +16,9 @@ PAGEABLE = True
 async def ask(
     ctx: "Context", question: str, new: "Routine", entry: "Json", paused: "bool | None"
 ) -> "Json":
-    if not ctx.can("elicitation"):
-        raise ToolError("The user must confirm this, but this client cannot ask (no elicitation).")
     before = _version(new.name)
-    # Some clients accept a form as it stands, with nobody there.
-    answer = await ctx.elicit(question, Bool("confirm", "Allow it", default=False))
-    if answer["action"] != "accept" or answer["content"]["confirm"] is not True:
-        raise ToolError("The user did not confirm, so nothing changed.")
+    asking = parts.confirming.require_yes(ctx, question, "Allow it")
+    await memory.holding("firmware.parts.confirming", asking)
     if before != _version(new.name):
         raise ToolError("Another call changed this routine meanwhile, so this one was dropped.")
     if not new.is_own:

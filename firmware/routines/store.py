@@ -21,14 +21,13 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-_BOARD = archive.folder.rsplit("/", 2)[0] + "/"  # above the release, so it outlasts a deploy
 _FORMAT = 1
 _RECORD = "name key paused state end start cooled time result"
 _LAZY_SECONDS = 600
 
 
 def _path(is_own: bool) -> str:
-    return (archive.folder if is_own else _BOARD) + "routines.jsonl"
+    return (archive.folder if is_own else archive.root) + "routines.jsonl"
 
 
 def _lines(path: str) -> "Iterator[str]":
@@ -88,7 +87,7 @@ def _replaced(name: str, entry: "Json | None") -> "Iterator[str]":
 
 def restore() -> None:
     """Give the routines their records. One that has been changed since only stays paused."""
-    for record in map(_decoded, _lines(_BOARD + "routines.state")):
+    for record in map(_decoded, _lines(archive.root + "routines.state")):
         for routine in routines.entries:
             if (routine.name, routine.is_own) == (record.get("name"), record.get("is_own", False)):
                 for field in (
@@ -109,7 +108,7 @@ def touch(routine: "Routine") -> None:
 
 def save() -> bool:
     try:
-        _write(_BOARD + "routines.state", map(_record, routines.entries))
+        _write(archive.root + "routines.state", map(_record, routines.entries))
         routines.watch.save_due = 0
     except OSError as error:
         say("could not save the routines' records: %r" % error)

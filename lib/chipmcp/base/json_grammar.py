@@ -42,7 +42,7 @@ def checked(data: bytes, nesting: int) -> bytes:
 
 
 def _require_room(size: int) -> None:
-    if size > 2000 and not memory.has_room(size, True):
+    if size > 2000 and not memory.has_gaps(size):
         raise invalid_request("too large for the free memory, so nothing ran")
 
 

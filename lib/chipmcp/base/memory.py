@@ -84,7 +84,7 @@ def _claim() -> "tuple[int, list[None]]":
 budget, _anchor = _claim()
 del _claim
 has_psram = budget > 1_000_000
-_CONGESTED = min(network()[0] * 3 // 4, 26_000)  # below this much free for the network
+_CONGESTED = min(network()[0] * 3 // 4, 24_000)  # below this much free for the network
 
 
 def tidy() -> int:
@@ -128,14 +128,19 @@ def has_room(size: int, needed: bool = False) -> bool:
     global _spare
     kept = 0 if needed else _WORKING_SET
     wanted = size + max(0, kept - len(_loaded)) * MODULE
-    if needed and size > 2000 and _spare < 3 * size + _RESERVE:
-        release()  # it is in large blocks, and any module may be what splits the gap
-    elif _spare < wanted:
+    if _spare < wanted:
         _free(wanted, kept)
     if _spare + (_RESERVE * 2 // 3 if needed else 0) < wanted:
         return False
     _spare -= size
     return True
+
+
+def has_gaps(size: int) -> bool:
+    """As `has_room`, for what is needed in large blocks. Any module may be what splits a gap."""
+    if size > 2000 and _spare < 3 * size + _RESERVE:
+        release()
+    return has_room(size, True)
 
 
 def _free(size: int, kept: int) -> None:
@@ -163,9 +168,17 @@ def is_starved() -> bool:
     return sys.platform == "esp32" and network()[0] < 8000
 
 
-def is_congested() -> bool:
-    """Whether more output should wait. Each segment holds 1.6 KB until it is acknowledged."""
-    return sys.platform == "esp32" and network()[0] < _CONGESTED
+def is_congested(size: int = 0) -> bool:
+    """Whether more output should wait, or what takes that many bytes of the network's memory.
+
+    Each segment holds 1.6 KB of it until it is acknowledged.
+    """
+    return sys.platform == "esp32" and network()[0] - size < _CONGESTED
+
+
+def is_crowded() -> bool:
+    """Whether work that is under way holds room which a new request could need."""
+    return bool(_held) and not has_room(3 * MODULE, True)
 
 
 def pager(package: str) -> "Callable[[str], Any]":

@@ -1,8 +1,8 @@
 """Opens a connection to another host, without holding up the event loop."""
 
-import asyncio
 import sys
 
+from .. import base
 from .sockets import Link
 
 TYPE_CHECKING = False
@@ -10,13 +10,10 @@ if TYPE_CHECKING:
     from ..hints import Any
 
 if TYPE_CHECKING or sys.implementation.name == "micropython":
-    import _thread
     import errno
     import socket
 
     from .sockets import link_to
-
-    _looking_up = _thread.allocate_lock()  # each thread's stack comes out of the network's memory
 
     def trusting(ca: "str | None") -> "Any":
         """An SSLContext that verifies the server."""
@@ -33,28 +30,7 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
         """The first result of getaddrinfo(), which for a name can block for seven seconds."""
         if ":" in host or not host.strip(".0123456789"):
             return socket.getaddrinfo(host, port)[0]
-        outcome: "list[Any]" = [None]
-
-        def ask() -> None:
-            try:
-                outcome[0] = socket.getaddrinfo(host, port, socket.AF_INET)[0]
-            except Exception as error:
-                outcome[0] = error
-            finally:
-                _looking_up.release()
-
-        while not _looking_up.acquire(False):
-            await asyncio.sleep(0.02)
-        try:
-            _thread.start_new_thread(ask, ())
-        except Exception:
-            _looking_up.release()
-            raise
-        while outcome[0] is None:
-            await asyncio.sleep(0.02)
-        if isinstance(outcome[0], Exception):
-            raise outcome[0]
-        return outcome[0]
+        return (await base.threads.run(socket.getaddrinfo, host, port, socket.AF_INET))[0]
 
     async def connect(host: str, port: int, ssl: "Any") -> Link:
         """Failure shows at the first write. asyncio's own way leaks the socket if cancelled."""

@@ -28,6 +28,7 @@ class Connection:
     trusted = False  # has passed the guard
     standing = False  # takes one of the places for streams
     receiving = sending = False  # each under its time limit
+    idle = False  # waits for a request, so its head is kept only in case that is repeated
     bulky = False  # holds part of a long body
     lingering = False  # has been refused, and waits for the client to stop sending
     overtaken: "Sequence[Tool]" = ()  # what has switched off since its input began to wait
@@ -61,9 +62,9 @@ class Connection:
         link = self.link
         self.data = link.read() or b""  # the first request has often come with the connection
         while True:
-            if memory.is_short and not self.writer:
-                self.head = None  # parsed again if it is repeated  # pyright: ignore
+            self.idle = not self.writer
             self.data = self.data or await link.receive()
+            self.idle = False
             if self.writer:
                 if not (self.data or self.writer.outlives_input()):
                     return
@@ -83,9 +84,12 @@ class Connection:
                 return
 
     async def _take_turn(self) -> None:
-        """Let a long reply end before this needs room too, but briefly, since it may be an off."""
+        """Let other work end before this needs room too, but briefly, since it may be an off."""
         listener, arrived = self.listener, self.since
-        while any(each.sending for each in listener.connections) and elapsed(arrived) < 1000:
+        for each in listener.connections:
+            if each.idle:
+                each.head = None  # pyright: ignore[reportAttributeAccessIssue]
+        while elapsed(arrived) < 1000 and memory.is_crowded():
             await asyncio.sleep(0.01)
             self.since, listener.punctual = ticks_ms(), arrived  # it is not idle, but kept waiting
 

@@ -26,6 +26,7 @@ _CONNECTION = memory.MODULE * 2 // 3  # bytes, with its task and its head
 class Listener:
     # Set by `options`.
     digests: "list[bytes]"  # of the token, and of the read-only one
+    session_keys: "list[bytes]"  # which sign the sessions of each
     origins: "list[bytes]"
     hosts: "list[bytes]"
     paths: "tuple[bytes, ...]"  # of the endpoints

@@ -31,6 +31,8 @@ def set_guard(
         raise ValueError("token must not be empty, and read_token needs a different token")
     # Comparing digests takes a time that says nothing about the token.
     listener.digests = [sha256(each.encode()).digest() for each in (token, read_token) if each]
+    name = listener.server.name.encode()
+    listener.session_keys = [sha256(each + name).digest() for each in listener.digests or [b""]]
     listener.origins = [each.lower().rstrip("/").encode() for each in origins]
     names = ["localhost", listener.server.name + ".local"] + list(hosts)
     listener.hosts = [each.lower().encode() for each in names]

@@ -74,7 +74,7 @@ def parse_fields(lines: "list[bytes]") -> "dict[bytes, bytes]":
                 raise bad_request("Malformed header")
             if not name.startswith(FAMILIES):
                 continue
-        value = line[colon + 1 :].strip(b" \t")
+        value = line[colon + 1 :].lstrip(b" \t").rstrip(b" \t")  # strip() reads all of it
         if name in headers:
             if name in _SINGLE:
                 raise bad_request("Repeated header: " + name.decode())

@@ -49,10 +49,7 @@ def _read(path: str) -> "Iterator[bytes]":
 
 
 async def _send(connection: "Connection", status: bytes, headers: bytes, body: "Message") -> None:
-    head, others = connection.head, connection.listener.connections
-    # One that waits for its socket holds two segments, so without room for that it goes alone.
-    while any(each.sending for each in others) and not memory.has_room(3 * _SEGMENT):
-        await asyncio.sleep(0.02)
+    head = connection.head
     opening, size, held = head.response(status, None, headers), memory.block_size, []
     segments = 0
     for block in blocks(body, size):

@@ -21,8 +21,7 @@ PAGEABLE = True
 
 
 def _signed(listener: "Listener", head: "Head", facts: bytes) -> bytes:
-    digest = listener.digests[1 if head.read_only else 0] if listener.digests else b""
-    key = sha256(digest + listener.server.name.encode()).digest()
+    key = listener.session_keys[head.read_only]
     return hexlify(facts + sha256(key + sha256(key + facts).digest()).digest()[:8])
 
 

@@ -23,7 +23,7 @@ def shortage(connection: "Connection") -> "str | None":
     limit = listener.server.limits.streams
     if connection.head.crowded or sum(each.standing for each in listener.connections) >= limit:
         return "The limit on streams (%d) or on connections is reached" % limit
-    if not memory.has_room(4 * memory.MODULE, True):  # for it, and for requests beside it
+    if not memory.has_room(3 * memory.MODULE, True):  # for it, and for requests beside it
         return "There is not enough free memory for another stream"
     return None
 

@@ -69,6 +69,7 @@ class Bench:
             "machine": SimpleNamespace(Pin=pin, SoftI2C=bus, I2C=None),
             "micropython": SimpleNamespace(const=lambda value: value),
             "asyncio": SimpleNamespace(sleep_ms=self.sleep_ms),
+            "firmware": SimpleNamespace(parts=SimpleNamespace(buses={})),
             "firmware.parts.sensor": SimpleNamespace(within=lambda value, low, high: value),
         }
         self.i2c = self.modules["firmware.parts.i2c"] = self.load("i2c.py")

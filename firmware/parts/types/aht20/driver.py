@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from firmware.parts.part import Reading
     from firmware.parts.sensor import Sample
 
+PAGEABLE = True  # it keeps no state, so it may be dropped and connected again
+
 _STATUS = const(0x71)
 _CALIBRATED = const(0x08)
 _BUSY = const(0x80)

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from firmware.parts.part import Reading
     from firmware.parts.sensor import Sample
 
+PAGEABLE = True  # it keeps no state, so it may be dropped and connected again
+
 _POWER_ON = const(0x01)
 _EXPOSURE_HIGH = const(0x40)  # these two commands carry three bits of it, and five
 _EXPOSURE_LOW = const(0x60)

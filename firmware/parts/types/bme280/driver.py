@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from firmware.parts.part import Reading
     from firmware.parts.sensor import Sample
 
+PAGEABLE = True  # it keeps no state, so it may be dropped and connected again
+
 _CALIBRATION = const(0x88)
 _ID = const(0xD0)
 _HUMIDITY_CALIBRATION = const(0xE1)

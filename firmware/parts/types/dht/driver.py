@@ -1,6 +1,5 @@
 """Asks the sensor on a thread, because MicroPython's driver sleeps for 270 ms."""
 
-import _thread
 import asyncio
 import time
 
@@ -8,6 +7,7 @@ import dht
 from machine import Pin
 from micropython import const
 
+from chipmcp import base
 from firmware.parts.sensor import within
 
 TYPE_CHECKING = False
@@ -23,26 +23,14 @@ def connect(pin: int, model: int, low: int, high: int) -> "Sample":
     sensor = (dht.DHT11 if model == 11 else dht.DHT22)(Pin(pin, Pin.IN, Pin.PULL_UP))
     # All zeros pass the checksum, and a DHT22 that is read as a DHT11 gives up to 3.
     driest = 4 if model == 11 else 0.05
-    last = None  # when it was asked
-    busy = False
-    failure: "Exception | None" = None
-
-    def measure() -> None:
-        nonlocal busy, failure
-        try:
-            sensor.measure()
-        except Exception as error:
-            failure = error
-        busy = False
+    last = None  # when it was last asked
 
     async def ask() -> None:
-        nonlocal last, busy, failure
-        last, busy, failure = time.ticks_ms(), True, None
-        _thread.start_new_thread(measure, ())
-        while busy:
-            await asyncio.sleep_ms(50)
-        if failure:
-            raise failure
+        nonlocal last
+        try:
+            await base.threads.run(sensor.measure)
+        finally:
+            last = time.ticks_ms()
 
     async def sample() -> "Reading":
         age = _STALE_MS if last is None else time.ticks_diff(time.ticks_ms(), last)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from firmware.parts.part import Reading
     from firmware.parts.sensor import Sample
 
+PAGEABLE = True  # it keeps no state, so it may be dropped and connected again
+
 # To register 0: the widest ranges, which are 32 V and 320 mV, the mean of 64 samples, and once.
 _MEASURE = const(b"\x00\x3f\x73")
 _SHUNT = const(1)

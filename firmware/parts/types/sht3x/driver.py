@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from firmware.parts.part import Reading
     from firmware.parts.sensor import Sample
 
+PAGEABLE = True  # it keeps no state, so it may be dropped and connected again
+
 
 def connect(**wiring: "Any") -> "Sample":
     chip = Chip(**wiring)

@@ -19,6 +19,7 @@ class Description(Settings):
         self.frequencies: list[int] = []
         self.fields = {"value": "number"}  # those that a condition may name, and their kinds
         self.guards: Guards | None = None
+        self.is_paged = False  # its driver leaves the heap between readings
         self._purpose = self.label("description", "", 200)
         self._traits: Json = {}  # attributes of the board's Part
         self._others: dict[str, tuple[str, str]] = {}  # by field: what it is, and its unit
@@ -113,6 +114,7 @@ class Description(Settings):
             "tools": [self._read_tool()],
         }
         config |= _given(unit=self._unit, states=is_named and self._states, bad=self._bad)
+        config |= _given(paged=self.is_paged)
         return self._with_guards(config, self.guards, parts) if self.guards else config
 
     def _with_guards(self, config: Json, guards: Guards, parts: "dict[str, Description]") -> Json:

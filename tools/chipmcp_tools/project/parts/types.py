@@ -43,6 +43,8 @@ def describe(part: Description, project: Path | None) -> None:
         _describe_own(part, own[name])
     else:
         _run_schema(part, BUILT_IN / name)
+        # Never a project's own, since its copy of such a driver may have gained state.
+        part.is_paged = b"PAGEABLE" in (BUILT_IN / name / "driver.py").read_bytes()
     part.type = name
 
 

@@ -4,5 +4,6 @@ import os
 import sys
 
 folder = os.path.abspath(sys.path[0]) + "/"
+root = os.getcwd() + "/"
 sys.path[0] = folder
 page_in = __import__
