@@ -119,7 +119,7 @@ def _load() -> "Saved":
             content = json.loads(file.read())
         saved = content["parts"] if content["format"] == _FORMAT else {}
         return {id: [dict(saved[id][0]), max(int(saved[id][1]), 0)] for id in saved}
-    except (OSError, ValueError, TypeError, LookupError):
+    except (OSError, ValueError, TypeError, LookupError, OverflowError):
         return {}
 
 

@@ -16,7 +16,7 @@ _PATIENCE = 20  # seconds from the boot, for the first readings and the date
 
 def start() -> None:
     try:
-        for entry in routines.store.read(False):
+        for entry in routines.store.read(False, True):
             routines.entries.append(_make(entry))
     except (OSError, ValueError) as error:
         say("could not read the clients' routines: %s" % error)

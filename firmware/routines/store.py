@@ -10,6 +10,8 @@ import json
 import os
 
 import archive
+from chipmcp import McpError
+from chipmcp.base.codec import decode
 from firmware import routines, say, system
 
 TYPE_CHECKING = False
@@ -30,10 +32,10 @@ def _path(is_own: bool) -> str:
     return (archive.folder if is_own else archive.root) + "routines.jsonl"
 
 
-def _lines(path: str) -> "Iterator[str]":
+def _lines(path: str) -> "Iterator[bytes]":
     """Raises ValueError for a file that this firmware must leave alone."""
     try:
-        file = open(path, encoding="utf-8")
+        file = open(path, "rb")  # as text, one bad byte would cost all lines
     except OSError as error:
         if error.errno != errno.ENOENT:
             raise
@@ -44,28 +46,32 @@ def _lines(path: str) -> "Iterator[str]":
         yield from file
 
 
-def _decoded(line: str) -> "Json":
-    """Empty for a damaged line."""
+def _decoded(line: bytes, is_strict: bool = False) -> "Json":
+    """Empty for a damaged line. MicroPython's `json` makes something of most, unless checked."""
     try:
-        value = json.loads(line)
-    except ValueError:
+        value = decode(line, 8) if is_strict else json.loads(line)
+    except (ValueError, TypeError, McpError):
         return {}
     return value if isinstance(value, dict) else {}
 
 
-def _write(path: str, lines: "Iterable[str]") -> None:
-    with open(path + ".new", "w", encoding="utf-8") as file:
-        file.write('{"format":%d}\n' % _FORMAT)
+def _write(path: str, lines: "Iterable[bytes]") -> None:
+    with open(path + ".new", "wb") as file:
+        file.write(b'{"format":%d}\n' % _FORMAT)
         for line in lines:
-            file.write(line.strip() + "\n")
+            file.write(line.strip() + b"\n")
     os.rename(path + ".new", path)
 
 
-def read(is_own: bool) -> "Iterator[Json]":
+def read(is_own: bool, is_strict: bool = False) -> "Iterator[Json]":
     """Each line that has a routine. `is_own` picks those of device.toml."""
-    for entry in map(_decoded, _lines(_path(is_own))):
+    names = []
+    for line in _lines(_path(is_own)):
+        entry = _decoded(line, is_strict)
         if isinstance(entry.get("name"), str) and isinstance(entry.get("keys"), dict):
-            yield entry
+            if entry["name"] not in names:  # or it would act with the other one's keys
+                names.append(entry["name"])
+                yield entry
 
 
 def get(routine: "Routine") -> "Json":
@@ -77,24 +83,31 @@ def replace(name: str, entry: "Json | None") -> None:
     _write(_path(False), _replaced(name, entry))
 
 
-def _replaced(name: str, entry: "Json | None") -> "Iterator[str]":
+def _replaced(name: str, entry: "Json | None") -> "Iterator[bytes]":
     for line in _lines(_path(False)):
         if _decoded(line).get("name") != name:
             yield line
     if entry:
-        yield json.dumps(entry)
+        yield json.dumps(entry).encode()
 
 
 def restore() -> None:
     """Give the routines their records. One that has been changed since only stays paused."""
-    for record in map(_decoded, _lines(archive.root + "routines.state")):
+    for line in _lines(archive.root + "routines.state"):
+        record = _decoded(line, True)
         for routine in routines.entries:
             if (routine.name, routine.is_own) == (record.get("name"), record.get("is_own", False)):
                 for field in (
                     _RECORD.split()[2:] if record.get("key") == routine.key else ["paused"]
                 ):
-                    if record.get(field):
-                        setattr(routine, field, record[field])
+                    if _is_sound(field, value := record.get(field), getattr(routine, field)):
+                        setattr(routine, field, value)
+
+
+def _is_sound(field: str, value: object, usual: object) -> bool:
+    if not value or type(value) is not type(usual):
+        return False
+    return type(value) is not int or 0 < value < (3 if field == "state" else 2_100_000_000)
 
 
 def touch(routine: "Routine") -> None:
@@ -116,6 +129,7 @@ def save() -> bool:
     return not routines.watch.save_due
 
 
-def _record(routine: "Routine") -> str:
+def _record(routine: "Routine") -> bytes:
     fields = _RECORD.split() + ["is_own"]
-    return json.dumps({name: getattr(routine, name) for name in fields if getattr(routine, name)})
+    record = {name: getattr(routine, name) for name in fields if getattr(routine, name)}
+    return json.dumps(record).encode()
