@@ -110,11 +110,11 @@ class Client:
             if self.wanted or not older:
                 raise
             return False
-        if STATELESS not in (result.get("supportedVersions") or ()):
+        if STATELESS not in _member(result, "supportedVersions", list):
             if self.wanted:
                 raise ClientError("the server does not speak " + STATELESS)
             return False
-        self._learn(result, (result.get("_meta") or {}).get(PREFIX + "serverInfo"))
+        self._learn(result, _member(result, "_meta", dict).get(PREFIX + "serverInfo"))
         return True
 
     async def _initialize(self) -> None:
@@ -130,7 +130,7 @@ class Client:
 
     def _learn(self, result: "Json", server_info: "Any") -> None:
         self.server_info = server_info
-        self.server_capabilities = result.get("capabilities") or {}
+        self.server_capabilities = _member(result, "capabilities", dict)
         self.instructions = result.get("instructions")
 
     def list_tools(self) -> "Any":
@@ -149,7 +149,7 @@ class Client:
         entries, cursor = [], None
         for _ in range(self.max_pages):
             page = await self.request(method, present(cursor=cursor))
-            entries += page.get(key) or ()
+            entries += [each for each in _member(page, key, list) if type(each) is dict]
             if (cursor := page.get("nextCursor")) is None:
                 return entries
         raise ClientError("the listing is longer than max_pages (%d)" % self.max_pages)
@@ -265,6 +265,13 @@ class Client:
         except Exception as error:  # which must not cost the other calls their replies
             print_exception(error)
         return None
+
+
+def _member(result: "Json", key: str, kind: type) -> "Any":
+    """Empty if it is left out."""
+    if type(value := result.get(key) or kind()) is not kind:
+        raise ClientError("the reply's %s is malformed" % key)
+    return value
 
 
 async def _briefly(courtesy: "Any") -> None:

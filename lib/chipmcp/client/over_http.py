@@ -202,7 +202,7 @@ class OverHttp:
     def _learn(self, listing: "Any") -> None:
         """Note which arguments go in headers. A tool whose headers are invalid is left out."""
         tools = listing.get("tools") if type(listing) is dict else None
-        for tool in list(tools or ()):
+        for tool in tools[:] if type(tools) is list else ():
             try:
                 self.mirrored.pop(tool["name"], None)
                 if found := mirrors.declared(tool.get("inputSchema")):

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from ..hints import Any
 
 _HEAD_LIMIT = 8192
+_LINE_LIMIT = 1500
 
 
 class Address:
@@ -51,19 +52,26 @@ async def send(link: "Link", data: bytes) -> None:
 
 async def read_head(link: "Link", data: bytes = b"") -> "tuple[int, dict[bytes, bytes], bytes]":
     """A response's status, its headers by lower-case name, and the bytes that came after."""
-    while (end := data.find(b"\r\n\r\n")) < 0:
-        if len(data) > _HEAD_LIMIT:
-            raise OSError("the response's head is larger than %d bytes" % _HEAD_LIMIT)
-        if not (more := await link.receive()):
-            raise OSError("the server hung up")
-        data += more
-    lines, headers = data[:end].split(b"\r\n"), {}
-    if not (lines[0].startswith(b"HTTP/1.") and lines[0][9:12].isdigit()):
-        raise OSError("the server does not speak HTTP")
-    for line in lines[1:]:
-        name, _, value = line.partition(b":")
-        headers[name.lower()] = value.strip()
-    return int(lines[0][9:12]), headers, data[end + 4 :]
+    status, headers, size = 0, {}, len(data)
+    while True:
+        line, is_whole, rest = data.partition(b"\r\n")
+        if not is_whole:
+            if size > _HEAD_LIMIT:
+                raise OSError("the response's head is larger than %d bytes" % _HEAD_LIMIT)
+            if not (more := await link.receive()):
+                raise OSError("the server hung up")
+            # A long line loses its middle, so that a head needs no large block.
+            rest, size = data[:_LINE_LIMIT] + data[_LINE_LIMIT:][-1:] + more, size + len(more)
+        elif not status:
+            if not (line.startswith(b"HTTP/1.") and line[9:12].isdigit()):
+                raise OSError("the server does not speak HTTP")
+            status = int(line[9:12])
+        elif line:
+            name, _, value = line.partition(b":")
+            headers[name.lower()] = value.strip()
+        else:
+            return status, headers, rest
+        data = rest
 
 
 def explain(error: Exception) -> str:
