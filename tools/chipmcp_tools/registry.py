@@ -107,10 +107,13 @@ def _named(name: str, boards: dict[str, Board]) -> Board | None:
 
 def _checked(name: str, fields: dict[str, Any]) -> Board:
     for key, value in fields.items():
-        if not isinstance(value, {"command": list, "env": dict}.get(key, str)):
+        items = value.values() if isinstance(value, dict) else value
+        kind = {"command": list, "env": dict}.get(key, str)
+        if not (isinstance(value, kind) and all(isinstance(item, str) for item in items)):
             raise TypeError(f"the {key} of {name} has the wrong type")
     if fields.get("route", DIRECT) not in (DIRECT, FORWARDED):
         raise ValueError(f"the route of {name} is neither {DIRECT} nor {FORWARDED}")
+    urlsplit(fields.get("url", ""))  # which raises ValueError for a host such as [::1
     return Board(name, **fields)
 
 
