@@ -18,7 +18,7 @@ from esp32_mock_bootloader import protocol, registers
 from esp32_mock_bootloader import server as mock
 from esp32_mock_bootloader.registers import mac_bytes_for_chip
 
-from chipmcp_tools import bytecode, toolchain
+from chipmcp_tools import bytecode, cache, toolchain
 from chipmcp_tools.board.images import image_from
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.project.chips import supported_chip
@@ -125,11 +125,11 @@ def downloads():
 @pytest.fixture
 def project(tmp_path, downloads):
     """With a cache of its own for images, which shares the programs and the bytecode."""
-    cache = tmp_path / "cache/chipmcp"
-    cache.mkdir(parents=True)
-    for shared in toolchain.micropython().parents[1], bytecode.CACHED:
+    own = tmp_path / "cache/chipmcp"
+    own.mkdir(parents=True)
+    for shared in toolchain.micropython().parents[1], bytecode.CACHED, cache.RESULTS:
         shared.mkdir(exist_ok=True)
-        (cache / shared.name).symlink_to(shared)
+        (own / shared.name).symlink_to(shared)
     project = Project(tmp_path)
     project.env |= {
         "CHIPMCP_MIRROR": downloads.url,
