@@ -5,6 +5,7 @@ import base64
 import contextlib
 import io
 import struct
+import zlib
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -25,6 +26,13 @@ _FILES = sources.DEVICE / "firmware/remote/files.py"
 # Each command feeds the watchdog, which puts the board back to work if this program is killed.
 _WATCHDOG = "import machine\nwatchdog = machine.WDT(timeout=60000)\n"
 _FEED = "watchdog.feed()\n"
+# Bytes travel compressed, which spares the slow line a third of a release.
+_UNPACK = """
+def unpack(text):
+    import binascii, deflate, io
+    return deflate.DeflateIO(io.BytesIO(binascii.a2b_base64(text)), deflate.ZLIB).read()
+"""
+_WINDOW_BITS = 12  # the board allocates a window of this size
 _RESET = "import machine, time\ntime.sleep_ms(100)\nmachine.reset()"
 
 
@@ -45,7 +53,7 @@ class _Transport(SerialTransport):
 
 
 class Repl(Link):
-    block = 1536  # the board must hold and compile the whole command
+    block = 4096  # the board must hold and compile the whole command
 
     def __init__(self, port: str) -> None:
         super().__init__()
@@ -56,15 +64,14 @@ class Repl(Link):
         except (TransportError, ValueError):
             ports.open_port(port).close()  # raises with the reason, which mpremote drops
             raise UserError(f"could not open {port}. Try again.") from None
+        self._link.is_pty = True  # so that it waits in a read, and not in naps of 10 ms
         self._serial = cast(serial.Serial, self._link.serial)
 
     def attach(self) -> None:
         with self._turn:
             self._interrupt()
             with self._errors():
-                self._link.exec(
-                    f"{_WATCHDOG}{_FILES.read_text()}\nimport binascii\nfiles = Files()"
-                )
+                self._link.exec(f"{_WATCHDOG}{_FILES.read_text()}{_UNPACK}files = Files()")
 
     def run(self, code: str) -> str:
         with self._turn, self._errors():
@@ -111,7 +118,7 @@ class Repl(Link):
         for patience in (3, 6, 15):
             with contextlib.suppress(UserError), self._errors(), _quiet():
                 console.keep_open(self.plug, self._serial)
-                # On a pty, mpremote looks at the clock only when a read comes back empty.
+                # mpremote looks at the clock only when a read comes back empty.
                 self._serial.timeout = 0.05
                 # In one write, so that the board is never stopped without its watchdog.
                 self._serial.write(b"\r\x03\r\x01" + _WATCHDOG.encode() + b"\x04")
@@ -141,7 +148,7 @@ class Repl(Link):
 
 def _spelling(argument: object) -> str:
     if isinstance(argument, bytes):
-        return f"binascii.a2b_base64({base64.b64encode(argument)!r})"
+        return f"unpack({base64.b64encode(zlib.compress(argument, 9, _WINDOW_BITS))!r})"
     return repr(argument)
 
 

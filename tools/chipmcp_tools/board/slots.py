@@ -143,12 +143,17 @@ class Slots:
             for name, size in self.board.sizes(folder).items()
             if name in files
             and size <= len(files[name])
-            and self.board.digests(f"{folder}/{name}", [0, size]) == [digest(files[name][:size])]
+            and self._starts_with(f"{folder}/{name}", files[name][:size])
         }
 
     def holds(self, folder: str, files: Files) -> bool:
         sizes = {name: len(content) for name, content in files.items()}
-        return self.board.sizes(folder) == sizes and self._begun(folder, files) == sizes
+        return self.board.sizes(folder) == sizes and all(
+            self._starts_with(f"{folder}/{name}", content) for name, content in files.items()
+        )
+
+    def _starts_with(self, path: str, content: bytes) -> bool:
+        return self.board.digests(path, [0, len(content)]) == [digest(content)]
 
     def _fill_spare(self, files: Files) -> int:
         board, spare = self.board, self.spare
