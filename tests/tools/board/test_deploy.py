@@ -181,11 +181,10 @@ def test_a_board_from_a_newer_release_is_not_overwritten(project, board):
 @pytest.mark.parametrize(
     ("mpy", "version"), [(5, (1, 18, 0)), (0, (1, 29, 0)), (7, (2, 0, 0)), (0x2B06, (1, 27, 0))]
 )
-def test_a_micropython_that_cannot_load_the_release_is_refused(project, mpy, version):
-    files = deploy.check_project(project.folder)
-    deploy.require_loadable(files, 0x2B06, (1, 28, 0))
+def test_a_micropython_that_cannot_load_the_release_is_refused(mpy, version):
+    deploy.require_loadable(0x2B06, (1, 28, 0))
     with pytest.raises(UserError, match="chipmcp flash"):
-        deploy.require_loadable(files, mpy, version)
+        deploy.require_loadable(mpy, version)
 
 
 def test_a_broken_app_is_rolled_back_unless_it_is_to_be_kept(project, board):

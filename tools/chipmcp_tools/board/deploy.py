@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx2
 
-from chipmcp_tools import release
+from chipmcp_tools import bytecode, release
 from chipmcp_tools.board import fit, siblings, startup, trial
 from chipmcp_tools.board.channel import Channel
 from chipmcp_tools.board.clients import Client, set_up
@@ -33,9 +33,9 @@ _OLDEST_MICROPYTHON = (1, 28)
 _PROJECT_FILES = ("device.toml", "app.py", "secrets.toml")
 
 
-def check_project(project: Path, chip: str | None = None) -> Files:
-    """Name any mistake that can be found without a board. Return the release."""
-    return release.release_files(load_config(project, chip), load_secrets(project), project)
+def check_project(project: Path, chip: str | None = None) -> None:
+    """Name any mistake that can be found without a board."""
+    release.own_files(load_config(project, chip), load_secrets(project), project)
 
 
 def check_fit(project: Path, config: Config, chip: Chip, psram: bool | None) -> None:
@@ -66,7 +66,8 @@ def deploy(project: Path, target: Board, claim: Claim, options: Options) -> None
         version = ".".join(map(str, info.version))
         print(f"Found MicroPython {version} on {board.place}: {info.machine}")
         chip = chip_of(info.machine)
-        require_loadable(check_project(project, chip), info.mpy, info.version)
+        check_project(project, chip)
+        require_loadable(info.mpy, info.version)
         slots = Slots(board)
         before, attached = slots.stored(SECRETS), _identify(board, slots)
         _require_project(project, attached.name)
@@ -247,13 +248,12 @@ def chip_of(machine: str) -> str:
     return supported_chip(family[0] if family else name).id
 
 
-def require_loadable(files: Files, mpy: int, version: tuple[int, ...]) -> None:
+def require_loadable(mpy: int, version: tuple[int, ...]) -> None:
     """Byte 1 of a .mpy file is its format, which must be the board's.
 
     Some older versions share the format, but the firmware has not been tested on them.
     """
-    formats = {content[1] for name, content in files.items() if name.endswith(".mpy")}
-    if formats != {mpy & 0xFF} or version < _OLDEST_MICROPYTHON:
+    if bytecode.compile_source(b"", "empty")[1] != mpy & 0xFF or version < _OLDEST_MICROPYTHON:
         raise UserError(
             "the board's MicroPython does not suit this firmware. "
             f"Install {MICROPYTHON_VERSION} with `chipmcp flash`, which needs the cable."

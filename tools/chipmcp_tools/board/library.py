@@ -19,7 +19,7 @@ def install(port: str) -> None:
     files = bytecode.compile_package(sources.LIBRARY)
     with Repl(port) as board:
         info = board.info()
-        require_loadable(files, info.mpy, info.version)
+        require_loadable(info.mpy, info.version)
         board.remove(_DRAFT)
         try:
             _write(board, {name.replace("chipmcp", _DRAFT, 1): files[name] for name in files})

@@ -33,14 +33,19 @@ def start_files(slot: str) -> Files:
 
 def release_files(config: Config, secrets: Secrets, project: Path) -> Files:
     """The files in one release's folder, by name."""
-    app = compile_app(project, config["parts"])
-    files = _data_files(config | {"app": "app.mpy" in app}, secrets, project)
+    app, files = own_files(config, secrets, project)
     code = compile_release(config, secrets, app, b"".join(files.values()))
     return files | {
         LOADER: bytecode.compile_file(sources.DEVICE / "archive.py", "archive"),
         archive.NAME: archive.pack(code.modules),
         TABLE: code.table.encode(),
     }
+
+
+def own_files(config: Config, secrets: Secrets, project: Path) -> tuple[Files, Files]:
+    """The user's compiled modules, and the release's data. Any mistake of theirs shows here."""
+    app = compile_app(project, config["parts"])
+    return app, _data_files(config | {"app": "app.mpy" in app}, secrets, project)
 
 
 def _data_files(config: Config, secrets: Secrets, project: Path) -> Files:
