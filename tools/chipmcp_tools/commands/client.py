@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from chipmcp_tools.commands import lasting_objects
 from chipmcp_tools.gateway import options, targets
 
 app = typer.Typer()
@@ -33,7 +34,8 @@ def tools(
     most_tools: options.MostTools = options.MOST_TOOLS,
 ) -> None:
     """List the boards' tools and their arguments."""
-    from chipmcp_tools.gateway import terminal
+    with lasting_objects():
+        from chipmcp_tools.gateway import terminal
 
     boards = [*(where or ()), *(board or ())]
     _run(partial(terminal.tools, as_json), boards, token, timeout, most_tools=most_tools)
@@ -52,7 +54,8 @@ def call(
     ] = False,
 ) -> None:
     """Call a tool."""
-    from chipmcp_tools.gateway import terminal
+    with lasting_objects():
+        from chipmcp_tools.gateway import terminal
 
     _run(partial(terminal.call, name, pairs or (), as_json, yes), board, token, timeout)
 
@@ -66,7 +69,8 @@ def read(
     as_json: options.AsJson = False,
 ) -> None:
     """Print a resource."""
-    from chipmcp_tools.gateway import terminal
+    with lasting_objects():
+        from chipmcp_tools.gateway import terminal
 
     _run(partial(terminal.read, uri, as_json), board, token, timeout)
 
@@ -81,7 +85,8 @@ def watch(
     count: Annotated[int | None, typer.Option(min=1, help="Stop after this many values.")] = None,
 ) -> None:
     """Print a resource, and again whenever it changes, until Ctrl-C."""
-    from chipmcp_tools.gateway import terminal
+    with lasting_objects():
+        from chipmcp_tools.gateway import terminal
 
     with contextlib.suppress(KeyboardInterrupt):
         _run(partial(terminal.watch, uri, as_json, count), board, token, timeout, follow=True)

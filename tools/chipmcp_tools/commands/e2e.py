@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import typer
 
-from chipmcp_tools import finding, registry
+from chipmcp_tools import registry
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.gateway import options, targets
 
@@ -38,6 +38,7 @@ def e2e(
     token: options.Token = None,
 ) -> None:
     """Check everything that a board promises, and put its settings back."""
+    from chipmcp_tools import finding
     from chipmcp_tools.e2e import run
 
     board = targets.find(host, token, DEFAULT_PATH)

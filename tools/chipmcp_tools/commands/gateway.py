@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from chipmcp_tools.commands import lasting_objects
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.gateway import options, targets
 
@@ -39,10 +40,11 @@ def gateway(
     ] = None,
 ) -> None:
     """Serve boards and local MCP servers as one server. This is how Claude Desktop reaches them."""
-    from chipmcp_tools.gateway import http as web
-    from chipmcp_tools.gateway import stdio
-    from chipmcp_tools.gateway.directory import Directory
-    from chipmcp_tools.gateway.server import Gateway
+    with lasting_objects():
+        from chipmcp_tools.gateway import http as web
+        from chipmcp_tools.gateway import stdio
+        from chipmcp_tools.gateway.directory import Directory
+        from chipmcp_tools.gateway.server import Gateway
 
     if not http and (public or origin):
         raise UserError("--public and --origin need --http PORT")
