@@ -61,7 +61,8 @@ def install(package, folder):
 
 
 @pytest.mark.parametrize("package", [from_a_wheel, from_git])
-def test_an_installed_command_simulates_and_deploys(tmp_path, package):
+def test_an_installed_command_simulates_and_deploys(tmp_path, monkeypatch, package):
+    monkeypatch.delenv("PYTHONPATH", raising=False)  # which may lead to the checkout
     project = Project(tmp_path, install(package, tmp_path), secrets_toml=SECRETS)
     project.succeeds("init")
     port = free_port()
