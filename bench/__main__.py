@@ -18,6 +18,7 @@ from bench.sections import (
     parts,
     scaling,
     targets,
+    waits,
 )
 from chipmcp_tools.errors import UserError
 
@@ -36,6 +37,7 @@ SECTIONS = {
         mqtt,
         fleet,
         history,
+        waits,
     )
 }
 
