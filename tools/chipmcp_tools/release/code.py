@@ -1,16 +1,15 @@
 """The modules of a release: the library, the firmware and the app, less what it does not use."""
 
-import functools
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from chipmcp_tools.cache import remembered
 from chipmcp_tools.project.config import Config
 from chipmcp_tools.project.secrets import Secrets
 from chipmcp_tools.release import names
 from chipmcp_tools.release.joining import compile_joined
 
 _PART_TYPES = PurePosixPath("firmware/parts/types")
-_compile_joined = functools.cache(compile_joined)  # a deploy builds its release several times
 
 
 class Code(NamedTuple):
@@ -21,7 +20,8 @@ class Code(NamedTuple):
 def compile_release(config: Config, secrets: Secrets, app: dict[str, bytes], data: bytes) -> Code:
     """`app` is the user's .mpy files, and `data` all that the release holds besides code."""
     app_code = b"".join(app.values())
-    ours, joined = _compile_joined(http="wifi_ssid" in secrets or not config["usb_serial"])
+    http = "wifi_ssid" in secrets or not config["usb_serial"]
+    ours, joined = remembered(compile_joined, http)
     unused = _unused_features(config, secrets, app_code) + _unused_part_types(config, ours)
     used = {path: code for path, code in ours.items() if not path.startswith(unused)}
     used, numbered = names.economise(used, app_code, data)

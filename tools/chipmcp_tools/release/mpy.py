@@ -159,7 +159,10 @@ def _read_run(file: io.BytesIO) -> bytes:
 
 def _read_number(file: io.BytesIO) -> int:
     """Seven bits a byte, the highest first."""
-    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(reversed(_read_run(file))))
+    number = 0
+    while (byte := file.read(1)[0]) & 0x80:
+        number = (number | byte & 0x7F) << 7
+    return number | byte
 
 
 def _number(number: int, top_bit: int = 0) -> bytes:

@@ -1,8 +1,6 @@
 """Boots a release on the simulator, with a roomy heap, to learn what it would need on a chip."""
 
 import asyncio
-import contextlib
-import hashlib
 import json
 import re
 import tempfile
@@ -10,16 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chipmcp.base.memory import CHIP_BODY
-from chipmcp_tools import release, toolchain
+from chipmcp_tools import release
 from chipmcp_tools.board.fit.heap_map import large_allocations
 from chipmcp_tools.board.slots import SECRETS
+from chipmcp_tools.cache import remembered
 from chipmcp_tools.release import Files
 
 _HEAP = 2_000_000
 BEYOND = _HEAP // 2
 _USUAL_RATIO = 1.43  # of a release's need here to its need on the ESP32 port
 _SECONDS = 10
-_REMEMBERED = toolchain.CACHE / "trials"
 _HERE = Path(__file__).parent
 _NEED = re.compile(r"memory: the project needs (\d+) of")
 _ERROR = re.compile(r"Traceback.*\n(?: .*\n)+(.+)")
@@ -49,26 +47,13 @@ def heap_needed(files: Files, chip: str, with_app: bool = True) -> tuple[int, in
     """
     from chipmcp_tools.sim.simulator import WIDER_WORDS
 
-    bare = _remembered(_board_files(files, False), chip)
-    whole = _remembered(_board_files(files, with_app), chip)
+    bare = Heap(*remembered(_measure, _board_files(files, False), chip))
+    whole = Heap(*remembered(_measure, _board_files(files, with_app), chip))
     app = Heap(*(max(total - ours, 0) for total, ours in zip(whole, bare)))
     large = app.buffers + app.tables / 2
     small = max(app.needed - app.buffers - app.tables, 0)
     likely = (bare.needed + small) / _USUAL_RATIO + large
     return round(likely), round(bare.needed / WIDER_WORDS + small / 2 + large)
-
-
-def _remembered(files: Files, chip: str) -> Heap:
-    method = [path.read_bytes() for path in sorted(_HERE.glob("*.py"))]
-    key = hashlib.sha256(repr((chip, sorted(files.items()), method)).encode()).hexdigest()
-    note = _REMEMBERED / key
-    with contextlib.suppress(OSError, ValueError):
-        return Heap(*json.loads(note.read_text()))
-    with tempfile.TemporaryDirectory(prefix="chipmcp-") as scratch:
-        heap = _measure(files, chip, Path(scratch))
-    _REMEMBERED.mkdir(exist_ok=True)
-    note.write_text(json.dumps(heap))
-    return heap
 
 
 def _board_files(files: Files, with_app: bool) -> Files:
@@ -84,11 +69,11 @@ def _board_files(files: Files, with_app: bool) -> Files:
     return start | {f"a/{name}": content for name, content in files.items()}
 
 
-def _measure(files: Files, chip: str, scratch: Path) -> Heap:
-    console = asyncio.run(_boot(files, chip, scratch))
-    copy = scratch / "board/heap"
-    if copy.exists():
-        return Heap(int(_NEED.findall(console)[-1]), *large_allocations(console, copy.read_bytes()))
+def _measure(files: Files, chip: str) -> tuple[int, int, int]:
+    with tempfile.TemporaryDirectory(prefix="chipmcp-") as scratch:
+        console = asyncio.run(_boot(files, chip, Path(scratch)))
+        if (copy := Path(scratch, "board/heap")).exists():
+            return int(_NEED.findall(console)[-1]), *large_allocations(console, copy.read_bytes())
     error = (_ERROR.findall(console) or ["it ended early"])[0]
     if error.startswith("MemoryError: memory allocation failed"):
         raise Outgrown
