@@ -40,7 +40,7 @@ def run(report: Report) -> None:
         scratch = Path(place)
         project = new_project(scratch)
         report.table("Commands", ("Command", *TIMES), commands(project))
-        report.table("The simulator", ("Until it is ready", *TIMES), starts(project, scratch))
+        report.table("The simulator", ("Simulator", *TIMES), starts(project, scratch))
         columns = "Deploy", *TIMES, "Round trips", "Bytes on the cable"
         report.table("Deploys", columns, deploys(scratch))
         columns = "Panel", "First paint, ms", "Readings, ms", "Requests by then", "Bytes by then"
@@ -80,6 +80,7 @@ def starts(project: Path, scratch: Path) -> list[Row]:
         ("`chipmcp sim`, after a line of app.py has changed", *repeated(edited)),
         ("`chipmcp sim`, again", *repeated(lambda: start(project))),
         ("A boot, after a power cut", *medians(boots)),
+        ("Its end, after Ctrl-C", *repeated(lambda: stop(project))),
     ]
 
 
@@ -88,6 +89,14 @@ def start(project: Path) -> Figures:
     with SimulatedBoard(project) as board:
         board.wait_ready()
         return milliseconds(time.monotonic() - began, cpu_seconds(board.process.pid))
+
+
+def stop(project: Path) -> Figures:
+    with SimulatedBoard(project, "--watch") as board:
+        board.wait_ready()
+        began, cpu = time.monotonic(), ended_cpu_seconds() + cpu_seconds(board.process.pid)
+        board.stop()
+        return milliseconds(time.monotonic() - began, ended_cpu_seconds() - cpu)
 
 
 def boot(board: SimulatedBoard) -> Figures:
@@ -182,14 +191,18 @@ def chipmcp(*arguments: str) -> tuple[str, ...]:
 
 
 def python(*arguments: object) -> Figures:
-    began, before = time.monotonic(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    began, cpu = time.monotonic(), ended_cpu_seconds()
     command = [sys.executable, *map(str, arguments)]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
         raise UserError(f"{' '.join(command[1:])} failed: {done.stderr.strip()}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return milliseconds(time.monotonic() - began, cpu)
+    return milliseconds(time.monotonic() - began, ended_cpu_seconds() - cpu)
+
+
+def ended_cpu_seconds() -> float:
+    """Of all the programs that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def cpu_seconds(pid: int) -> float:

@@ -47,7 +47,8 @@ class Simulator:
         self._display = Display(log)
         self._port: SerialPort | None = None
         self._run: Run | None = None
-        self._stopping = self._introduced = self._muted = False
+        self._stopping = asyncio.Event()
+        self._introduced = self._muted = False
         if settings.runtime == "micropython":
             self._prepare_micropython()
 
@@ -114,14 +115,18 @@ class Simulator:
             self._display.say(f"Serial port: {self._port.path}")
         if self._settings.watch:
             helpers.append(asyncio.create_task(self._watch()))
-        while not self._stopping:
-            if self._saved:
-                self._restart(self._saved)
-            await self._boot()
+        try:
+            while not self._stopping.is_set():
+                if self._saved:
+                    self._restart(self._saved)
+                await self._boot()
+        finally:
+            self._stopping.set()
 
     async def _watch(self) -> None:
+        settings = self._settings
         try:
-            async for files in watch.saves(self._settings.project, self._settings.state):
+            async for files in watch.saves(settings.project, settings.state, self._stopping):
                 await self._rebuild(files)
         except OSError as error:
             self._display.say(f"Saving a file will not restart the board: {error}")
@@ -166,7 +171,7 @@ class Simulator:
         self._board.on_reset = self._run.on_reset
         await self._run.finish(raw, self._on_output)
         self._display.end_console()
-        if self._run.was_reset or self._stopping or self._saved:
+        if self._run.was_reset or self._stopping.is_set() or self._saved:
             return
         if not self._port:
             raise UserError("the device's program has stopped. Its last words are above.")
@@ -188,7 +193,7 @@ class Simulator:
             )
 
     def _stop(self) -> None:
-        self._stopping = True
+        self._stopping.set()
         if self._run:
             self._run.stop()
 

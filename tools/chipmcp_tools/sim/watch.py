@@ -1,5 +1,6 @@
 """Notices when the user saves a file of their project."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
@@ -10,12 +11,14 @@ from chipmcp_tools.project.app import OURS
 SUFFIXES = (".py", ".toml", ".pem", ".crt", ".key")
 
 
-async def saves(project: Path, state: Path | None) -> AsyncIterator[list[str]]:
+async def saves(project: Path, state: Path | None, stop: asyncio.Event) -> AsyncIterator[list[str]]:
     """The names of the files of each save. `state` is where the board writes its own."""
     project, state = project.resolve(), state and state.resolve()
-    while True:
+    while not stop.is_set():
         folders = _folders(project)
-        async for changes in watchfiles.awatch(*folders, recursive=False, watch_filter=None):
+        # Cancelled, it would hold up the exit for as long as five seconds.
+        watching = watchfiles.awatch(*folders, recursive=False, watch_filter=None, stop_event=stop)
+        async for changes in watching:
             paths = {Path(path) for _, path in changes}
             saved = [path for path in paths if _is_source(path) and state not in path.parents]
             if saved:
