@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from chipmcp_tools.program import free_port
-from support.gateway import TOKEN, User, lamp, url_of
+from support.gateway import CHIPMCP, TOKEN, User, lamp, url_of
 from support.sim import simulator
 from support.wire import Wire, eventually
 
@@ -119,3 +119,14 @@ def test_https_needs_a_certificate_that_was_registered(tmp_path):
         )
         user.output("boards", "add", "a", url, "--certificate", tmp_path / "c")
         assert user.output("call", "self.screen.set_hsv", "HSV=[180,50,80]") == "true\n"
+
+
+@pytest.mark.parametrize("command", [["tools"], ["call", "echo", "text=a"]])
+def test_a_reader_that_leaves_early_causes_no_traceback(user, command):
+    reader, writer = os.pipe()
+    os.close(reader)  # as `head` does
+    with open(writer, "wb") as pipe:
+        done = subprocess.run(
+            [*CHIPMCP, *command], stdout=pipe, stderr=subprocess.PIPE, env=user.env, timeout=60
+        )
+    assert (done.returncode, done.stderr) == (1, b"")

@@ -72,7 +72,7 @@ class Fleet:
             async with anyio.create_task_group() as self.tasks:
                 yield self
                 self.tasks.cancel_scope.cancel()
-        except ExceptionGroup as group:
+        except BaseExceptionGroup as group:
             raise group.exceptions[0] from None
 
     @property
