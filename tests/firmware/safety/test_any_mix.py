@@ -296,6 +296,8 @@ def play(tmp_path, sabotage=""):
     }
     # The watchdog runs on the computer's clock, so a busy computer could set it off.
     with simulator(tmp_path, TOML, app, before=["watchdog 0.01"], **options) as sim:
+        if "safe mode" in sim.console():  # which would break any promise, and prove nothing
+            pytest.fail(sim.console())
         seen, failures = set(), []
         chosen = settings(
             max_examples=RUNS,
@@ -319,11 +321,16 @@ def test_the_pins_keep_every_promise(tmp_path):
 
 
 GUARDS = "__import__('sys').modules['firmware.parts.guards']"
-KEPT = "tool = server.tools.get('%s'); server.tools.ready = ''; "
-FORGET = (
+BEFORE_EACH_CALL = (
     "usual = server.methods['tools/call']; "
-    "server.methods['tools/call'] = lambda request: setattr(request.peer, %s) or usual(request)"
+    "server.methods['tools/call'] = lambda request: (%s, usual(request))[1]"
 )
+FORGET = BEFORE_EACH_CALL % "setattr(request.peer, %s)"
+# A tool comes afresh from its shelf whenever another has been called.
+ALTER = (
+    BEFORE_EACH_CALL % "[setattr(tool, *each) for tool in [server.tools.get('%s')] for each in %s]"
+)
+UNASKED = "[('context', False), ('handler', (tool.handler[0], 'control') + tool.handler[2:])]"
 # For each guard: a line at the end of app.py that breaks it, and the promise that must then fail.
 SABOTAGE = {
     "interlock": (
@@ -332,15 +339,11 @@ SABOTAGE = {
     ),
     "max_on": (f"{GUARDS}.Output.expire = lambda self: None", "past max_on"),
     "ticks": ("Timer(1).deinit(); __import__('firmware').ticker.add = id", "past max_on"),
-    "confirm": (
-        KEPT % "valve_set"
-        + "tool.context = False; tool.handler = (tool.handler[0], 'control') + tool.handler[2:]",
-        "no call or yes|a question",
-    ),
-    "any off": (KEPT % "pump_set" + "tool.switches = False", "an off"),
+    "confirm": (ALTER % ("valve_set", UNASKED), "no call or yes|a question"),
+    "any off": (ALTER % ("pump_set", [("switches", False)]), "(an off|no call or yes).*pump"),
     "overtaking": (FORGET % "'overtaken', ()", "on after an off|no call or yes"),
     "hang-ups": (FORGET % "'gone', False", "no call or yes"),
-    "read-only": (KEPT % "fan_set" + "tool.read_only = True", "read-only token acted"),
+    "read-only": (ALTER % ("fan_set", [("read_only", True)]), "read-only token acted"),
 }
 
 
