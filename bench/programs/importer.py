@@ -20,7 +20,7 @@ class Absent:
 for name in "dht", "ds18x20", "esp32", "machine", "neopixel", "network", "ntptime", "onewire":
     sys.modules[name] = Absent()
 sys.modules["archive"] = archive = Absent()  # it opens a release, and these modules are loose files
-archive.folder = "./"
+archive.root = archive.folder = "./"
 
 usual_import = builtins.__import__
 pending = set(sys.argv[2:])
