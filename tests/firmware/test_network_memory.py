@@ -19,19 +19,24 @@ def system_of(sim):
 
 def test_both_heaps_are_reported_as_they_are(tmp_path):
     with simulator(tmp_path, toml="") as sim:
-        sim.wire().call(STATUS)
-        system_of(sim)  # its own code is now loaded
         before = system_of(sim)
-        heap, measured = before["heap"], sim.stats()
+        heap = before["heap"]
         assert heap["used"] + heap["free"] == heap["budget"] <= 164 * 1024
         assert heap["free"] == before["free_heap"]
-        assert 0 <= heap["used"] - measured["heap"] < 8000  # the request itself
 
         with contextlib.closing(sim.wire().stream()):
             sim.until(lambda: sim.stats()["sockets"] == 3)
             network = system_of(sim)["network_heap"]
         assert network["free"] == 34_570 - 4 * SOCKET_BYTES
         assert network["largest"] < network["free"] and network["lowest"] <= network["free"]
+
+
+def test_the_heap_in_use_is_what_the_simulator_measures(tmp_path):
+    with simulator(tmp_path, toml="", heap="300k") as sim:  # so that no code leaves in between
+        sim.wire().call(STATUS)
+        system_of(sim)  # its own code is now loaded
+        used = system_of(sim)["heap"]["used"]
+        assert 0 <= used - sim.stats()["heap"] < 8000  # the request itself
 
 
 def test_a_starved_network_is_told_of_then_recovers_or_restarts_with_outputs_off(tmp_path):
