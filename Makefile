@@ -16,7 +16,7 @@ e2e: .venv/.runtime
 	@$(BIN)/chipmcp e2e "$(or $(HOST),127.0.0.1:8080)" $(if $(TOKEN),--token "$$TOKEN")
 
 test: .venv/.dev
-	$(PYTEST) --numprocesses 4
+	$(PYTEST) --numprocesses 5
 
 test-panel: .venv/.dev
 	$(PYTEST) --numprocesses 3 -m browser
