@@ -17,6 +17,7 @@ PARTS = {
         "tests/lib/transports/test_mqtt_parser.py",
     ],
     "greenhouse": ["tests/soak/test_greenhouse.py"],
+    "everything": ["tests/soak/test_everything.py"],
     "deploys": ["tests/soak/test_deploys.py"],
     "load": ["tests/soak/test_load.py"],
 }
@@ -26,7 +27,7 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m soak", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--requests", type=int, default=1_000_000, help="in the mixed load")
-    parser.add_argument("--minutes", type=float, default="inf", help="ends the mixed load early")
+    parser.add_argument("--minutes", type=float, default="inf", help="ends a mixed load early")
     parser.add_argument("--examples", type=int, default=100_000, help="for each fuzzer")
     parser.add_argument("--runs", type=int, default=500, help="of 30 steps, that drive outputs")
     parser.add_argument("--days", type=int, default=30, help="that the greenhouse runs")
