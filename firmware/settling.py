@@ -21,4 +21,4 @@ def finish(has_routines: bool) -> None:
         supervisor.once("firmware.routines.setup").install()
     if "app" not in sys.modules:
         for name in _FOR_APPS.split():
-            delattr(Server, name)
+            setattr(Server, name, None)  # a class keeps hold of what is deleted from it

@@ -14,6 +14,7 @@ __getattr__ = pager(__name__)
 
 state: "dict[str, Any]" = {}  # the settings; empty when the built-in tools are left out
 path: "str | None" = None  # where they are saved; None when that file must be left alone
+draft = ""  # the path of what replaces that file
 save_by = 0  # the uptime by which changes must be saved, or 0 while there are none
 
 hardware: "dict[str, Any]" = {}  # by its key in [pins]

@@ -15,7 +15,7 @@ _UNTIL_ASKED = 10_000_000  # seconds; a change brings the chore forward
 def restore(path: str) -> None:
     """Start from the settings in the file, or else from the defaults."""
     state = {"volume": 50, "brightness": 80, "theme": "light", "hsv": [0, 0, 0], "rgb": [0, 0, 0]}
-    builtin.state, builtin.path = state, path
+    builtin.state, builtin.path, builtin.draft = state, path, path + ".new"
     system.chores[__name__] = _UNTIL_ASKED
     try:
         with open(path) as file:
@@ -40,11 +40,10 @@ def restore(path: str) -> None:
 
 def chore() -> int:
     if builtin.path and builtin.save_by:
-        draft = builtin.path + ".new"
         try:
-            with open(draft, "w") as file:
-                file.write(json.dumps(dict(builtin.state, format=_FORMAT)))
-            os.rename(draft, builtin.path)
+            with open(builtin.draft, "w") as file:
+                json.dump(dict(builtin.state, format=_FORMAT), file)
+            os.rename(builtin.draft, builtin.path)
         except OSError as error:
             say("could not save the settings: %r" % error)
             builtin.save_by = system.uptime + 300

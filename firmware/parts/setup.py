@@ -46,11 +46,9 @@ def _part(id: str) -> "Output | Sensor":
 def _drop_code() -> None:
     """Of the drivers, leave only what each one's `connect` returned, unless one is still to run."""
     for kind in {type(part) for part in system.parts.values()} | {shared.Part}:
-        del kind.__init__  # every part has been made
-    if "firmware.parts.i2c" in sys.modules:
-        memory.load(
-            "firmware.parts.i2c"
-        )  # a driver has imported it, so the pager has yet to know of it
+        kind.__init__ = None  # every part has been made  # pyright: ignore
+    if "firmware.parts.i2c" in sys.modules:  # by a driver's import, which the pager did not see
+        memory.load("firmware.parts.i2c")
     if all(part.driver for part in system.parts.values()):
         for name in list(sys.modules):
             if name.startswith("firmware.parts.types"):

@@ -178,7 +178,7 @@ def is_congested(size: int = 0) -> bool:
 
 def is_crowded() -> bool:
     """Whether work that is under way holds room which a new request could need."""
-    return bool(_held) and not has_room(3 * MODULE, True)
+    return bool(_held) and not has_room(5 * MODULE, True)
 
 
 def pager(package: str) -> "Callable[[str], Any]":

@@ -20,17 +20,8 @@ APP_URI = "ui://chipmcp/app"
 _PACKAGE = ModuleType("firmware.parts")  # a shelf keeps only its name
 _BRIEF = ("id", "unit", "states", "bad", "active")
 _BRIEF += ("max_on", "min_off", "rivals", "only_if", "restore")
-_FULL = (
-    *_BRIEF,
-    "type",
-    "paged",
-    "settings",
-    "traits",
-    "fields",
-    "arguments",
-    "confirm",
-    "question",
-)
+_FULL = (*_BRIEF, "type", "paged", "settings", "traits", "fields")
+_FULL += ("arguments", "confirm", "question")
 
 
 def pack(
