@@ -21,7 +21,7 @@ PAGEABLE = True
 
 def read() -> "Iterator[Json]":
     entries = latest(len(action_log.buffer))[-12:]
-    size = memory.MODULE + 250 * len(entries)  # they are all encoded at once
+    size = memory.MODULE // 2 + 250 * len(entries)  # they are all encoded at once
     if not memory.has_room(size, True):
         raise ToolError("The device is short of memory. Try again in a moment.")
     if intrusion := action_log.intrusion:

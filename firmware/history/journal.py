@@ -33,7 +33,7 @@ _LONGEST = 1600
 
 def has_room() -> bool:
     """For the other modules and the buffers of a save or a query."""
-    return memory.has_room(2 * memory.MODULE + 1000, True)
+    return memory.has_room(memory.MODULE + 2000, True)
 
 
 def now() -> int:

@@ -22,9 +22,8 @@ def get(part: str, hours: float, field: str) -> "Report":
         raise ToolError("field must be one of %s for %s." % (", ".join(sorted(keys)), part))
     if not history.journal.has_room():
         raise ToolError("The device is short of memory. Try again in a moment.")
-    facts = parts.facts(part)
     wanted = [keys[field]]
-    if "on" in keys or facts["fields"]["value"] == "flag":
+    if "on" in keys or parts.facts(part)["fields"]["value"] == "flag":
         wanted.append(keys.get("on", keys["value"]))
 
     seconds = round(hours * 3600)
@@ -39,7 +38,7 @@ def get(part: str, hours: float, field: str) -> "Report":
         "part": part,
         "field": field,
         "fields": sorted(keys),
-        "unit": facts.get("unit", "") if field == "value" else "",
+        "unit": parts.facts(part, True).get("unit", "") if field == "value" else "",
     }
     return history.report.Report(heading, first, step, now, [tables[key] for key in wanted])
 

@@ -4,6 +4,6 @@ from .memory import pager
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from . import json_grammar, json_strings, json_values, quoting, threads, tracebacks
+    from . import blobs, json_grammar, json_strings, json_values, quoting, threads, tracebacks
 
 __getattr__ = pager(__name__)

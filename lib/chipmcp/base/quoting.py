@@ -1,9 +1,8 @@
 """JSON strings that are made as they are sent, so a large value needs no large block of memory."""
 
-import binascii
 import io
 
-from . import memory
+from .. import base
 from .codec import encode
 
 TYPE_CHECKING = False
@@ -12,7 +11,7 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-_CHUNK = 486  # a multiple of 3, so that the Base64 of chunks can be joined
+_CHUNK = 486  # characters
 
 
 def quoted(data: "Any") -> "Part":
@@ -21,14 +20,7 @@ def quoted(data: "Any") -> "Part":
         return encode(data) if len(data) < _CHUNK else (_text, data)
     if isinstance(data, map):  # JSON an item at a time, so the array needs no block of its own
         return _array, [encode(item) for item in data]
-    if isinstance(data, (bytearray, memoryview)):
-        # A buffer may change before it is sent. Twice its size makes one free block likely.
-        return _binary, bytes(data) if memory.has_room(2 * len(data)) else data
-    if isinstance(data, bytes):
-        return _binary, data
-    if hasattr(data, "path"):
-        return _file, data.path, data.text
-    raise TypeError(type(data).__name__)
+    return base.blobs.quoted(data)
 
 
 def of_pieces(pieces: "Callable[[], Iterator[bytes]]") -> "Part":
@@ -70,44 +62,3 @@ def _array(items: "list[bytes]") -> "Iterator[bytes]":
     for index, item in enumerate(items):
         yield (b"," if index else b"") + _escaped(item.decode())
     yield b']"'
-
-
-def _binary(data: bytes) -> "Iterator[bytes]":
-    yield b'"'
-    for start in range(0, len(data), _CHUNK):
-        yield binascii.b2a_base64(data[start : start + _CHUNK], newline=False)
-    yield b'"'
-
-
-def _file(path: str, text: bool) -> "Iterator[bytes]":
-    with open(path, "rb") as file:
-        yield b'"'
-        rest = b""
-        while chunk := rest + file.read(_CHUNK - len(rest)):
-            if not text:
-                yield binascii.b2a_base64(chunk, newline=False)
-                continue
-            end = len(chunk)
-            if end == _CHUNK:  # its last character may be cut, so that waits for the next chunk
-                end -= 1
-                while end > _CHUNK - 4 and chunk[end] & 0xC0 == 0x80:
-                    end -= 1
-            rest = chunk[end:]
-            yield _escaped(_repaired(chunk[:end]))
-    yield b'"'
-
-
-def _repaired(data: bytes) -> str:
-    """With U+FFFD for what is not UTF-8. MicroPython 1.28's decode() takes no error handler."""
-    try:
-        return data.decode()
-    except UnicodeError:
-        text, start = "", 0
-    while start < len(data):
-        size = 1 + (data[start] >= 0xC0) + (data[start] >= 0xE0) + (data[start] >= 0xF0)
-        try:
-            text += data[start : start + size].decode()
-        except UnicodeError:
-            text, size = text + "\ufffd", 1
-        start += size
-    return text

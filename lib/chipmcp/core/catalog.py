@@ -50,6 +50,7 @@ class Entry:
                 value = handler(request.server.context(request), *first, **copied(arguments))
             else:
                 value = handler(*first, **arguments)
+            del handler  # so that its module can make room for those that write the result
             if value is not True and type(value) is not str and hasattr(value, "send"):
                 pending = self._wait(request, value)
                 return request.server.with_context(pending) if self.context else pending
