@@ -3,6 +3,7 @@
 import json
 
 import firmware
+from chipmcp import ToolError
 from chipmcp.base import memory
 from firmware import action_log, history, system
 
@@ -54,6 +55,8 @@ def _unsaved(now: int) -> "Iterator[Record]":
 def search(hours: "float | None", part: "str | None", skip: int) -> "Iterator[Json]":
     if not (hours or part or skip):
         return firmware.log_reader.read()
+    if not memory.has_room(2 * memory.MODULE + 500 * _PAGE, True):  # each is read, then encoded
+        raise ToolError("The device is short of memory. Try again in a moment.")
     now, found = history.journal.now(), []
     since = now - round(hours * 3600) if hours else 0
     skip = _collect(reversed(list(_unsaved(now))), since, part, skip, found)
