@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         sensors,
         shutdown,
         status,
+        supervisor,
         timestamps,
         trial,
     )

@@ -1,26 +1,23 @@
-"""Builds the server and starts the transports that the config asks for. Dropped after start-up."""
+"""Builds the server and the transports that the config asks for. Dropped after start-up."""
 
-import asyncio
 import os
-import sys
 
 import archive
 import firmware
 from chipmcp import Limits, Server
 from chipmcp.base import memory
-from chipmcp.base.port import print_exception
 from firmware import VERSION, action_log, forward, network, say, system
-from firmware.supervisor import SetupError, once
+from firmware.supervisor import once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from chipmcp.hints import Json, Pending
 
-_APP_FAULTS = (Exception, SystemExit)  # made now, since the app may fill the heap
+    # What the boot has yet to do: whether to load an app, whether routines, and what to serve with.
+    Rest = tuple[bool, bool, list[Pending]]
 
 
-async def assemble(config: "Json", secrets: "Json") -> bool:
-    """Return whether there are routines to load."""
+def assemble(config: "Json", secrets: "Json") -> "Rest":
     memory.page_in = archive.page_in
     system.server = server = Server(
         config["name"],
@@ -30,6 +27,8 @@ async def assemble(config: "Json", secrets: "Json") -> bool:
     )
     hidden = [key for key in secrets if key != "format" and not key.startswith("wifi_ssid")]
     action_log.secrets = [secrets[key].encode() for key in hidden]
+    if "mqtt_url" in secrets:
+        system.room = -4 * memory.MODULE  # for a long reply to the broker beside one over HTTP
     transports = _transports(server, config, secrets)  # now, so that their code lies low
     sensors = ["temperature", "rssi", "heap"]
     if config["parts"] and not system.safe_mode:
@@ -42,12 +41,10 @@ async def assemble(config: "Json", secrets: "Json") -> bool:
         once("firmware.alerts.setup").install(server, secrets)
     if config["panel"] and config["parts"]:
         firmware.panel.offer_app(server)
-    if config["app"] and not system.safe_mode:
-        await _load_app(server)
-    system.tasks += [asyncio.create_task(transport) for transport in transports]
-    if config["routines"] is None or system.safe_mode:
-        return False
-    return bool(config["routines"]) or "routines.jsonl" in os.listdir(archive.root)
+    if system.safe_mode:
+        return False, False, transports
+    has_saved = config["routines"] is not None and "routines.jsonl" in os.listdir(archive.root)
+    return config["app"], bool(config["routines"]) or has_saved, transports
 
 
 def _limits(config: "Json", secrets: "Json") -> Limits:
@@ -66,11 +63,6 @@ def _instructions(config: "Json") -> "str | None":
     safe_mode = system.safe_mode and "This device is in safe mode: " + system.safe_mode
     tags = config["tags"] and "Tags: %s." % ", ".join(config["tags"])  # the gateway reads them
     return "\n".join([line for line in (safe_mode, config["description"], tags) if line]) or None
-
-
-def _failed(what: str, error: BaseException) -> SetupError:
-    print_exception(error)
-    return SetupError("%s failed: %s" % (what, firmware.faults.describe(error)))
 
 
 def _install_builtin_tools(server: Server, pins: "Json") -> None:
@@ -101,19 +93,7 @@ def _install_parts(server: Server) -> "list[str]":
     try:
         return once("firmware.parts.setup").install(server)
     except Exception as error:
-        raise _failed("a part", error)
-
-
-async def _load_app(server: Server) -> None:
-    memory.release()
-    try:
-        pending = __import__("app").setup(server)
-        if hasattr(pending, "send"):
-            await pending
-    except _APP_FAULTS as error:
-        if "app" in sys.modules:
-            sys.modules["app"].__dict__.clear()  # it may be what filled the heap
-        raise _failed("app.py", error)
+        raise firmware.faults.of_set_up("a part", error)
 
 
 def _transports(server: Server, config: "Json", secrets: "Json") -> "list[Pending]":

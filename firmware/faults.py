@@ -23,6 +23,14 @@ def describe(error: BaseException) -> str:
     return ("%s: %s" % (type(error).__name__, error))[:160]
 
 
+def of_set_up(what: str, error: BaseException) -> Exception:
+    """Print why the user's app or parts did not load, and return what to raise."""
+    from chipmcp.base.port import print_exception
+
+    print_exception(error)
+    return firmware.supervisor.SetupError("%s failed: %s" % (what, describe(error)))
+
+
 def remember(boots: int, error: str = "") -> None:
     console = machine.RTC().memory()[-system.CONSOLE_BYTES :]
     if len(console) < system.CONSOLE_BYTES or console[0]:

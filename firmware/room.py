@@ -6,7 +6,7 @@ from firmware import say, supervisor, system
 
 def require() -> None:
     """`chipmcp deploy` reads this line."""
-    system.room = room = memory.room_left(system.server.limits)
+    system.room = room = system.room + memory.room_left(system.server.limits)
     figures = "the project needs %d of the heap's %d bytes" % (memory.budget - room, memory.budget)
     if system.safe_mode:
         return

@@ -11,11 +11,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from firmware.assembly import Rest
+
 _faults = supervisor.once("firmware.faults")  # there is no library yet to page it
 
 
-async def start() -> bool:
-    """Return whether there are routines to load."""
+def start() -> "Rest":
+    """No coroutine, since a stale pointer to a finished one would keep the config and this code."""
     config = _read("config.json")
     system.name = config["name"]
     _count_boot()
@@ -28,7 +30,7 @@ async def start() -> bool:
         _start_radio()
 
     supervisor.once("firmware.names")
-    return await supervisor.once("firmware.assembly").assemble(config, secrets)
+    return supervisor.once("firmware.assembly").assemble(config, secrets)
 
 
 def _read(name: str) -> "dict[str, Any]":

@@ -51,8 +51,10 @@ async def _main() -> None:
     if hasattr(gc, "threshold"):  # CPython has none
         gc.threshold(4096)
     loop.set_exception_handler(_report)
-    has_routines = await once("firmware.startup").start()
-    once("firmware.settling").finish(has_routines)
+    has_app, has_routines, transports = once("firmware.startup").start()
+    if has_app:
+        await once("firmware.app_loading").load()
+    once("firmware.settling").finish(has_app, has_routines, transports)
     once("firmware.room").require()
     await _heartbeat()
 

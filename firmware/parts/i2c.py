@@ -38,7 +38,7 @@ def sample(id: str) -> "Awaitable[Reading]":
             memory.page_in(path)
             _drivers[path] = sys.modules.pop(path)
         _connected[id] = _drivers[path].connect(**facts["settings"])
-    return memory.holding(__name__, _connected[id]())
+    return memory.holding(__name__, _connected[id](), brief=True)
 
 
 def open_bus(sda: int, scl: int, shared: bool) -> "tuple[I2C | SoftI2C, Pin]":

@@ -85,7 +85,8 @@ def step(elapsed: int) -> None:
     for routine in routines.entries:
         is_due = is_due or routine.is_stirred(now)
     if is_due:
-        asyncio.create_task(memory.holding("firmware.routines.rounds", routines.rounds.run(before)))
+        round = routines.rounds.run(before)
+        asyncio.create_task(memory.holding("firmware.routines.rounds", round, brief=True))
         is_busy = True
 
 

@@ -23,8 +23,7 @@ _SCALAR = re.compile(rb"true|false|null|-?[01](\.0*1|\.0+)?([eE][-+]?(0*1|0+))?"
 
 def checked(data: bytes, nesting: int) -> bytes:
     """Return the text with surrogate pairs joined. Raises ValueError unless it is JSON."""
-    beyond = max(len(data) - 4096, 0)  # large blocks find a gap less easily
-    _require_room(3 * len(data) + beyond * 7 // 2)
+    _require_room(3 * len(data), len(data))
     if max(data) > 0x7F:
         base.json_strings.check_utf8(data)
     shape = _shape(data, nesting)
@@ -41,8 +40,8 @@ def checked(data: bytes, nesting: int) -> bytes:
     return base.json_strings.with_pairs_joined(data) if b"\\u" in data else data
 
 
-def _require_room(size: int) -> None:
-    if size > 2000 and not memory.has_gaps(size):
+def _require_room(size: int, largest: int = 0) -> None:
+    if size > 2000 and not memory.has_gaps(size, largest):
         raise invalid_request("too large for the free memory, so nothing ran")
 
 

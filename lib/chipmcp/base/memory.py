@@ -49,6 +49,7 @@ page_in = __import__  # a release has a way that leaves one name fewer
 _spare = 0  # free beyond the reserve at the last collection, less what has been granted since
 _loaded: "list[str]" = []  # the pageable modules, least recently used first
 _held: "list[str]" = []  # those whose coroutines are waiting
+_passing = 0  # how many of these are brief
 
 
 def network() -> "tuple[int, int, int]":
@@ -136,8 +137,9 @@ def has_room(size: int, needed: bool = False) -> bool:
     return True
 
 
-def has_gaps(size: int) -> bool:
+def has_gaps(size: int, largest: int = 0) -> bool:
     """As `has_room`, for what is needed in large blocks. Any module may be what splits a gap."""
+    size += max(largest - 4096, 0) * 7 // 2  # the larger one is, the less easily it finds its gap
     if size > 2000 and _spare < 3 * size + _RESERVE:
         release()
     return has_room(size, True)
@@ -177,8 +179,8 @@ def is_congested(size: int = 0) -> bool:
 
 
 def is_crowded() -> bool:
-    """Whether work that is under way holds room which a new request could need."""
-    return bool(_held) and not has_room(5 * MODULE, True)
+    """Whether work that will soon end holds room which a new request could need."""
+    return _passing > 0 and not has_room(5 * MODULE, True)
 
 
 def pager(package: str) -> "Callable[[str], Any]":
@@ -208,20 +210,26 @@ def load(path: str) -> "Any":
     return module
 
 
-def holding(path: str, pending: "Pending", module: "Any" = None) -> "Pending":
-    """Await what uses a pageable module. Dropped meanwhile, the module would be there twice."""
-    return _hold(path, sys.modules.get(path, module), pending)
+def holding(path: str, pending: "Pending", brief: bool = False, module: "Any" = None) -> "Pending":
+    """Await what uses a pageable module. Dropped meanwhile, the module would be there twice.
+
+    If it is `brief`, requests that lack room wait for its end.
+    """
+    return _hold(path, sys.modules.get(path, module), pending, brief)
 
 
-async def _hold(path: str, module: "Any", pending: "Pending") -> "Any":
+async def _hold(path: str, module: "Any", pending: "Pending", brief: bool) -> "Any":
+    global _passing
     if module and path not in sys.modules:  # it was dropped before this began
         sys.modules[path] = module
         _loaded.append(path)
     _held.append(path)
+    _passing += brief
     try:
         return await pending
     finally:
         _held.remove(path)
+        _passing -= brief
 
 
 def _drop(count: int, kept: int) -> bool:

@@ -41,7 +41,7 @@ async def _make_room(connection: "Connection", size: int) -> None:
             break
         await asyncio.sleep(0.05)
     connection.bulky = True
-    if not memory.has_gaps(memory.BODY_COPIES * size):
+    if not memory.has_gaps(memory.BODY_COPIES * size, size):
         raise http.refusals.no_room()
 
 

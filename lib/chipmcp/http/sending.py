@@ -27,8 +27,8 @@ def message(connection: "Connection", reply: "Message") -> "bytes | Pending":
         return b"".join([head.response(status, b"", JSON, size)] + parts)
     pending = _send(connection, status, JSON, reply)
     for module in {_module_of(part[0]) for part in parts if type(part) is tuple} - {None}:
-        pending = memory.holding(module.__name__, pending, module)
-    return memory.holding(__name__, pending)
+        pending = memory.holding(module.__name__, pending, module=module)
+    return memory.holding(__name__, pending, brief=True)
 
 
 def _module_of(function: "Any") -> "Any":
@@ -39,7 +39,7 @@ def _module_of(function: "Any") -> "Any":
 
 def page(connection: "Connection", head: "Head", body: bytes) -> "Pending":
     path, headers = connection.listener.pages[head.path]
-    return memory.holding(__name__, _send(connection, OK, headers, [(_read, path)]))
+    return memory.holding(__name__, _send(connection, OK, headers, [(_read, path)]), brief=True)
 
 
 def _read(path: str) -> "Iterator[bytes]":

@@ -74,7 +74,7 @@ class Parser:
         if not start or len(data) < min(end, start + OVERHEAD):
             return None
         if BLOCK < size <= self.limit and not self.has_room:
-            self.has_room = memory.has_gaps(3 * size)  # as it is joined, and decoded
+            self.has_room = memory.has_gaps(3 * size, size)  # as it is joined, and decoded
         kept = size if self.has_room or size <= BLOCK else OVERHEAD
         if len(data) < start + kept:
             return None

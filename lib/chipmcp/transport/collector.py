@@ -24,7 +24,7 @@ class Collector:
         if self.granted and self.granted < self.size <= self.limit:
             wanted = min(self.size + self.size // 4, self.limit)
             # Decoding will need this much. Until then it is for the pieces, and for them joined.
-            self.granted = wanted if memory.has_gaps(3 * self.size) else None
+            self.granted = wanted if memory.has_gaps(3 * self.size, self.size) else None
         if len(pieces[0]) < 128:  # the start is always kept, for its id
             pieces[0] += piece
         elif not self.granted or self.size > self.limit:
