@@ -137,7 +137,7 @@ class Greenhouse:
             load = GreenhouseLoad(self.board, SEED + self.rounds, (portal, party), is_leaving)
             load.run(count)
         self.requests += load.requests
-        assert not load.failures, "\n".join(load.failures) + self.board.console()[-2000:]
+        assert not load.failures, "\n".join(load.failures)
 
     def is_on_the_broker(self):
         news = re.findall(r"chipmcp: broker \S+ (\w+)|\[boot\]", self.board.console())
@@ -152,6 +152,11 @@ class Greenhouse:
             self.board.until(
                 lambda: all(a["delivery"] == "sent" for a in client.read_json("device://alerts"))
             )
+        return min(self._live_heap() for _ in range(5))
+
+    def _live_heap(self):
+        """On a new connection, whose frames keep no code of an earlier request."""
+        with client_of(self.board) as client:
             client.result("soak/release")
         self.board.until(lambda: self.board.stats()["sockets"] == SOCKETS)
         return self.board.stats()["heap"]
