@@ -201,7 +201,7 @@ def greenhouse(request, tmp_path):
         board = stack.enter_context(shed_board(tmp_path, state=state, heap=heap, **wiring))
         board.wait_ready()
         yield Greenhouse(project, board, broker, alerts)
-        assert not re.findall(r".*(?:Traceback|safe mode|could not save).*", board.console())
+        assert not re.search("Traceback|safe mode|could not save", board.console()), board.console()
 
 
 def test_it_serves_everyone_and_leaves_nothing_behind(greenhouse):
