@@ -30,7 +30,10 @@ def start() -> "Rest":
         _start_radio()
 
     supervisor.once("firmware.names")
-    return supervisor.once("firmware.assembly").assemble(config, secrets)
+    rest = supervisor.once("firmware.assembly").assemble(config, secrets)
+    config.clear()  # a stale pointer may keep it all the same
+    secrets.clear()
+    return rest
 
 
 def _read(name: str) -> "dict[str, Any]":

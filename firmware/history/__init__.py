@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from . import actions, journal, query, recorder, report, tiers
+    from . import actions, journal, query, recorder, report, rolling, tiers
 
 __getattr__ = pager(__name__)
 

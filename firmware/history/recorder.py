@@ -96,7 +96,7 @@ def _save(span: "Span") -> None:
     start, end, tallies = span
     _restart()
     if start < _rounded(end):
-        history.tiers.add(0, start, _rounded(end), tallies)
+        history.rolling.add(0, start, _rounded(end), tallies)
 
 
 def _tell_of_failures() -> None:

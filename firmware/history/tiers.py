@@ -1,13 +1,10 @@
 """The readings on flash: by 5 minutes for 6 hours, by 30 for 30 hours, and by 2 hours for 8 days.
 
 So no query reads much more than a hundred records. A record covers a span of time, and has a tally
-for each channel. Those within one period of the next tier are a group. When a group has ended, it
-is merged into one record of that tier. A power cut may have that done twice, but never not at all.
+for each channel. Those within one period of the next tier are a group. `rolling` writes them.
 """
 
 import struct
-
-from firmware import history
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,50 +17,13 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-PERIODS = (300, 1800, 7200)
-_KEPT = (72, 60, 96)  # records in a full file
-_TAIL = "<HHI"  # after the tallies: the record's place in its file and in its group, and its length
-
-
-def add(tier: int, start: int, end: int, tallies: "bytes | bytearray") -> None:
-    name, in_file, in_group = "readings%d" % tier, 0, 0
-    last_end, last = history.journal.newest(name)
-    if last:
-        in_file, in_group, length = struct.unpack(_TAIL, last[-8:])
-        in_file, in_group, last = (in_file + 1) % _KEPT[tier], (in_group + 1) & 0xFFFF, None
-        if tier < 2 and _group(tier, last_end - length, last_end) != _group(tier, start, end):
-            in_group = 0
-            if merged := _merged(tier):
-                add(tier + 1, *merged)
-    record = end, tallies + struct.pack(_TAIL, in_file, in_group, end - start)
-    if history.journal.append(name, [record]) and in_file == _KEPT[tier] - 1:
-        history.journal.retire(name)
-
-
-def _group(tier: int, start: int, end: int) -> "tuple[int, bool]":
-    """A time that may yet be corrected is not merged with one that will not."""
-    return (start + (end - start) // 2) // PERIODS[tier + 1], end >= history.origin
-
-
-def _merged(tier: int) -> "Span | None":
-    """The last group, as one."""
-    first = last = 0
-    table = bytearray()
-    with history.journal.Records("readings%d" % tier) as records:
-        for first, end, tallies in spans(records, 0, True):  # noqa: B007
-            if not last:
-                last, table = end, bytearray(memoryview(tallies)[:-8])
-                continue
-            for at in range(0, len(table), 20):
-                if tally := find(tallies, bytes(table[at : at + 4])):
-                    merge(table, at + 4, tally, 1)
-    return (first, last, table) if first < last else None
+TAIL = "<HHI"  # after the tallies: the record's place in its file and in its group, and its length
 
 
 def spans(records: "Iterable[Record]", before: int, last_group: bool) -> "Iterator[Span]":
     """Newest first, less any that are there twice, or that a clock which went back has run into."""
     for end, payload in records:
-        _, in_group, length = struct.unpack(_TAIL, payload[-8:])
+        _, in_group, length = struct.unpack(TAIL, payload[-8:])
         if 0 < length <= end and (not before or end - length // 2 <= before):
             before = end - length
             yield before, end, payload

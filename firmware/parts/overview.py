@@ -5,17 +5,13 @@ import json
 from chipmcp import ToolError, base
 from firmware import parts
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
 PAGEABLE = True
 
 
 class Readings:
     def __init__(self) -> None:
         report, plain = parts.readings.report, base.json_values.plain  # paged in once for all
-        self.pieces = []
+        self.json_pieces = pieces = []
         for id in parts.ids:
             try:
                 reading = report(parts.facts(id, True))
@@ -23,12 +19,8 @@ class Readings:
             except ToolError as error:
                 reading = {"error": str(error)}
             text = json.dumps({id: plain(reading)}, separators=(",", ":"))
-            self.pieces.append(text.encode()[1:-1])
-
-    def json_pieces(self) -> "Iterator[bytes]":
-        for index, piece in enumerate(self.pieces):
-            yield (b"," if index else b"{") + piece
-        yield b"}"
+            pieces.append((b"," if pieces else b"{") + text.encode()[1:-1])
+        pieces.append(b"}")
 
     def text(self) -> str:
-        return b"".join(self.json_pieces()).decode()
+        return b"".join(self.json_pieces).decode()

@@ -75,7 +75,7 @@ class Sensor(Part):
             reading = await pending
         except Exception as error:
             reading = failure(error)
-        del measuring[self]
+        del measuring[self], pending  # those who waited keep this frame, but not the driver
         self.take(reading)
 
     def take(self, reading: "Reading | str") -> None:

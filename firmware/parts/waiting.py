@@ -23,7 +23,8 @@ def for_one(facts: "Facts", is_asked: bool) -> "Awaitable[Reading]":
 
 def for_all(fresh: bool, as_text: bool = False) -> object:
     """The tool `self.get_readings`."""
-    return (not fresh and _latest(as_text)) or memory.holding(__name__, _all(fresh, as_text))
+    readings = not fresh and _latest(as_text)
+    return readings or memory.holding(__name__, _all(fresh, as_text), brief=True)
 
 
 async def _one(facts: "Facts", is_asked: bool) -> "Reading":

@@ -12,15 +12,12 @@ class _Pieces:
     """An object for a tool's result, in pieces, so that it needs no large block."""
 
     def __init__(self) -> None:
-        self.parts: "list[bytes]" = []
+        self.json_pieces: "list[bytes]" = []
 
     def append(self, text: bytes) -> None:
         if not memory.has_room(2 * len(text), True):
             raise ToolError("The board is short of memory. Try again in a moment.")
-        self.parts.append(text)
-
-    def json_pieces(self) -> "list[bytes]":
-        return self.parts
+        self.json_pieces.append(text)
 
 
 def read() -> _Pieces:

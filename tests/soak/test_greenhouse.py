@@ -1,4 +1,4 @@
-"""examples/greenhouse, for days or a month, in a C3's heap. Its pins must match the model's."""
+"""examples/greenhouse, for days or a month, in a plain ESP32's heap. Its pins match a model's."""
 
 import datetime
 import json
@@ -11,14 +11,14 @@ from support import greenhouse
 from support.library import ROOT
 from support.parts import accepted
 from support.routines import listed, make
-from support.sim import C3_HEAP, simulator
+from support.sim import simulator
 
 DAYS = int(os.environ.get("CHIPMCP_SOAK_DAYS", 3))
 SEED = int(os.environ.get("CHIPMCP_SOAK_SEED", 1))
 IS_LONG = DAYS > 7
 STEP = 60 if IS_LONG else 300  # seconds of each leap, by which an action may be late
 PROJECT = (ROOT / "examples/greenhouse/device.toml").read_text()
-PINS = {"heater": 15, "fan": 16, "lamp": 17, "pump": 6, "mister": 18}
+PINS = {"heater": 18, "fan": 19, "lamp": 27, "pump": 26, "mister": 23}
 
 
 def iso(unix):
@@ -96,7 +96,7 @@ def test_the_greenhouse_does_what_the_model_says(tmp_path):
     before += weather(model.air, model.humidity, model.sun, model.soil)
     model.run(script, end)
     with (
-        simulator(tmp_path, PROJECT, before=before, heap=C3_HEAP) as sim,
+        simulator(tmp_path, PROJECT, before=before) as sim,
         ThreadPoolExecutor(3) as pool,
     ):
         run = Run(sim, pool)

@@ -41,15 +41,16 @@ _RESERVE = 7000 * _SCALE
 MODULE = 900 * _SCALE  # what a typical one takes: the measure for what is not plain bytes
 _CLIENT = 400 * _SCALE  # and a connection
 _WORKING_SET = 4  # modules that one request may need
+_REQUEST = (_WORKING_SET + 1) * MODULE  # with its data
 
 serving = False
 is_short = False  # a request's code does not fit all at once, so do without what you can
 block_size = 1300  # of what is sent in blocks; less in a full heap, where large gaps are few
+passing = 0  # coroutines that hold code, and will soon end
 page_in = __import__  # a release has a way that leaves one name fewer
 _spare = 0  # free beyond the reserve at the last collection, less what has been granted since
 _loaded: "list[str]" = []  # the pageable modules, least recently used first
 _held: "list[str]" = []  # those whose coroutines are waiting
-_passing = 0  # how many of these are brief
 
 
 def network() -> "tuple[int, int, int]":
@@ -179,8 +180,12 @@ def is_congested(size: int = 0) -> bool:
 
 
 def is_crowded() -> bool:
-    """Whether work that will soon end holds room which a new request could need."""
-    return _passing > 0 and not has_room(5 * MODULE, True)
+    """Whether a new request could lack room, even with all other code paged out."""
+    global _spare
+    if not has_room(_REQUEST, True):
+        return True
+    _spare += _REQUEST  # it takes that room bit by bit, and asks again
+    return False
 
 
 def pager(package: str) -> "Callable[[str], Any]":
@@ -219,17 +224,18 @@ def holding(path: str, pending: "Pending", brief: bool = False, module: "Any" = 
 
 
 async def _hold(path: str, module: "Any", pending: "Pending", brief: bool) -> "Any":
-    global _passing
+    global passing
     if module and path not in sys.modules:  # it was dropped before this began
         sys.modules[path] = module
         _loaded.append(path)
     _held.append(path)
-    _passing += brief
+    passing += brief
     try:
         return await pending
     finally:
         _held.remove(path)
-        _passing -= brief
+        passing -= brief
+        del module, pending  # asyncio's queue can keep a finished task, and its frames with it
 
 
 def _drop(count: int, kept: int) -> bool:

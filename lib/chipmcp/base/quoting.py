@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..hints import Any, Callable, Iterator, Part, Parts
 
+    Pieces = list[bytes] | Callable[[], Iterator[bytes]]
+
 PAGEABLE = True
 
 _CHUNK = 486  # characters
@@ -23,8 +25,8 @@ def quoted(data: "Any") -> "Part":
     return base.blobs.quoted(data)
 
 
-def of_pieces(pieces: "Callable[[], Iterator[bytes]]") -> "Part":
-    """The JSON text that a generator function yields, as a string."""
+def of_pieces(pieces: "Pieces") -> "Part":
+    """A JSON text, as a string."""
     return _pieces, pieces
 
 
@@ -50,9 +52,9 @@ def _text(data: str) -> "Iterator[bytes]":
     yield b'"'
 
 
-def _pieces(pieces: "Callable[[], Iterator[bytes]]") -> "Iterator[bytes]":
+def _pieces(pieces: "Pieces") -> "Iterator[bytes]":
     yield b'"'
-    for piece in pieces():
+    for piece in pieces() if callable(pieces) else pieces:
         yield piece.replace(b"\\", b"\\\\").replace(b'"', b'\\"')  # JSON has no control characters
     yield b'"'
 

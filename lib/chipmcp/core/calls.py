@@ -47,6 +47,7 @@ async def _run(request: "Request", pending: "Pending") -> None:
         _finish(request, error)
     else:
         _finish(request, outcome)
+        del outcome
     del request, pending  # asyncio's queue can keep a finished task, and this frame with it
 
 

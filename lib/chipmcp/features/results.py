@@ -22,8 +22,9 @@ def of_value(request: "Request", tool: "Tool", value: "Any") -> "Message":
             return b'"content":[]'
         if isinstance(value, (str, map)):
             return [TEXT, base.quoting.quoted(value), b"}]"]
-        if pieces := getattr(value, "json_pieces", None):  # an object that is written as it is sent
-            return [TEXT, base.quoting.of_pieces(pieces), b'}],"structuredContent":', (pieces,)]
+        if pieces := getattr(value, "json_pieces", None):  # a list, or a generator function
+            opening = [TEXT, base.quoting.of_pieces(pieces), b'}],"structuredContent":']
+            return opening + (pieces if type(pieces) is list else [(pieces,)])
         items = value if isinstance(value, (list, tuple)) else (value,)
         if any(hasattr(item, "as_block") for item in items):
             parts: "Parts" = []

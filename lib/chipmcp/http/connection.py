@@ -44,54 +44,52 @@ class Connection:
         listener.connections.append(self)
 
     async def _run(self) -> None:
+        """This frame lasts, and keeps whatever passes through it, so requests stay out of it."""
         try:
-            try:
-                await self._serve()
-            except (OSError, EOFError):
-                raise
-            except Exception as error:
-                if not (self.sending or self.writer):  # else a response has begun
-                    await http.refusals.refuse(self, error)
+            self.data = self.link.read() or b""  # the first request has often come already
+            while True:
+                self.idle = not self.writer
+                self.data = self.data or await self.link.receive()
+                self.idle = False
+                if self.writer:
+                    await self._await_writer()
+                if not self.data:
+                    return
+                self.since = ticks_ms()
+                if memory.is_short:
+                    await self._take_turn()
+                start = (self.head and self.head.match(self.data)) or await self._read_head()
+                if pending := self._take_body(start):
+                    await pending
+                    pending = None
+                if self.head.closing and not self.writer:
+                    return
         except (OSError, EOFError):
             pass
+        except Exception as error:
+            if not (self.sending or self.writer):  # else a response has begun
+                await http.refusals.refuse(self, error)
         finally:
             self.drop()
 
-    async def _serve(self) -> None:
-        """This frame lasts, and keeps whatever passes through it, so requests stay out of it."""
-        link = self.link
-        self.data = link.read() or b""  # the first request has often come with the connection
-        while True:
-            self.idle = not self.writer
-            self.data = self.data or await link.receive()
-            self.idle = False
-            if self.writer:
-                if not (self.data or self.writer.outlives_input()):
-                    return
-                self.trusted = bool(self.data)  # one that may be gone is the first to give way
-                while self.writer:
-                    await asyncio.sleep(0.01)
-            if not self.data:
-                return
-            self.since = ticks_ms()
-            if memory.is_short:
-                await self._take_turn()
-            start = (self.head and self.head.match(self.data)) or await self._read_head()
-            if pending := self._take_body(start):
-                await pending
-                pending = None
-            if self.head.closing and not self.writer:
-                return
+    async def _await_writer(self) -> None:
+        """The client has sent more, or hung up, while a reply is still due."""
+        if self.data or (self.writer and self.writer.outlives_input()):
+            self.trusted = bool(self.data)  # one that may be gone is the first to give way
+            while self.writer:
+                await asyncio.sleep(0.01)
 
     async def _take_turn(self) -> None:
-        """Let other work end before this needs room too, but briefly, since it may be an off."""
+        """Wait for the room that a request may need, but briefly, since it may be an off."""
         listener, arrived = self.listener, self.since
         for each in listener.connections:
             if each.idle:
                 each.head = None  # pyright: ignore[reportAttributeAccessIssue]
         while elapsed(arrived) < 1000 and memory.is_crowded():
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0.01)  # in which a reply that is ready begins to pass
             self.since, listener.punctual = ticks_ms(), arrived  # it is not idle, but kept waiting
+            if memory.is_crowded() and not (memory.passing or http.crowding.shed(listener, True)):
+                break
 
     async def _read_head(self) -> int:
         """Return where the body begins."""

@@ -15,7 +15,7 @@ from .head import OK
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..core.outbox import Outbox
-    from ..hints import Message
+    from ..hints import Message, Pending
     from .connection import Connection
 
 _EVENT_STREAM = (
@@ -41,8 +41,7 @@ class Delivery:
             while not (greeting or outbox.events or outbox.ended or outbox.interrupted):
                 await outbox.wait()
             if outbox.reply and len(outbox.events) == 1 and not greeting:
-                response = http.sending.message(connection, outbox.reply)
-                await (connection.send(response) if isinstance(response, bytes) else response)
+                await self._send_alone(outbox.reply)
             else:
                 if connection.head.session and not (greeting or outbox.ended and not outbox.events):
                     greeting = http.streams.make_resumable(connection, outbox)
@@ -54,6 +53,11 @@ class Delivery:
                 print_exception(error)
         if connection.writer is self:
             connection.drop()
+        del self, outbox  # asyncio's queue can keep a finished task, and the reply with it
+
+    def _send_alone(self, reply: "Message") -> "Pending":
+        response = http.sending.message(self.connection, reply)
+        return self.connection.send(response) if isinstance(response, bytes) else response
 
     async def _stream(self, greeting: bytes) -> None:
         connection, outbox, head = self.connection, self.outbox, self.connection.head

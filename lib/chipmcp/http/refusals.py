@@ -44,11 +44,14 @@ def refuse(connection: "Connection", error: Exception) -> "Pending":
 
 async def _linger(connection: "Connection", response: bytes) -> None:
     """Closing on unread input resets the connection, and the answer may be lost."""
-    await connection.send(response)
-    connection.lingering = True
-    for _ in range(1024):
-        connection.since = ticks_ms()
-        await connection.receive()
+    try:
+        await connection.send(response)
+        connection.lingering = True
+        for _ in range(1024):
+            connection.since = ticks_ms()
+            await connection.receive()
+    except (OSError, EOFError):
+        pass
 
 
 def time_out(connection: "Connection") -> None:

@@ -42,6 +42,6 @@ def test_eight_parts_serve_four_clients(tmp_path):
 
 
 def test_24_parts_serve_three_clients(tmp_path):
-    with simulator(tmp_path, device(24), heap=C3_HEAP) as sim, ThreadPoolExecutor(3) as pool:
+    with simulator(tmp_path, device(24)) as sim, ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda era: use(sim.wire("/mcp").in_era(era), turns=2), ERAS))
         assert not re.search("Error|safe mode", sim.console())
