@@ -63,6 +63,7 @@ def search(hours: "float | None", part: "str | None", skip: int) -> "Iterator[Js
     with history.journal.Records("actions") as records:
         memory.relax()
         _collect(records, since, part, skip, found)
+    memory.tidy()  # or what comes next would lie all over the heap
     reader = firmware.log_reader
     return map(lambda each: reader.described(json.loads(each[1]), now - each[0]), reversed(found))
 

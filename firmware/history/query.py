@@ -34,6 +34,7 @@ def get(part: str, hours: float, field: str) -> "Report":
     _spread((start, now, tallies), tables, first, step)
     del tallies
     _gather(start, tables, first, step)
+    memory.tidy()  # or what comes next would lie all over the heap
     heading = {
         "part": part,
         "field": field,

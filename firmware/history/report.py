@@ -4,7 +4,6 @@ import json
 import struct
 
 import firmware
-from chipmcp.base import memory
 from firmware import history
 
 TYPE_CHECKING = False
@@ -31,7 +30,6 @@ class Report:
 
     def json_pieces(self) -> "Iterator[bytes]":
         yield self.opening
-        memory.relax()
         comma = b""
         for point, begins in enumerate(range(self.first, self.end, self.step)):
             at, ago = 16 * point, self.end - begins
