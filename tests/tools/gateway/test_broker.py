@@ -4,11 +4,14 @@ import asyncio
 import contextlib
 import json
 import signal
+import socket
 from types import SimpleNamespace
 
 import pytest
 from mcp import Client, StdioServerParameters, types
 
+from bench.mosquitto import CLIENT, password_of
+from chipmcp.mqtt import packets
 from chipmcp_tools import registry
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.gateway import targets
@@ -16,15 +19,11 @@ from chipmcp_tools.gateway.names import guest_prefix
 from chipmcp_tools.program import free_port
 from support.gateway import User, shed, url_of
 from support.mqtt import Mosquitto, party
+from support.relay import faulty_link
 from support.wire import Wire, eventually, text_of
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")]
 both_eras = pytest.mark.parametrize("mode", ["auto", "legacy"])
-
-
-@pytest.fixture(scope="module")
-def anyio_backend():
-    return "asyncio"
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +69,26 @@ async def test_connect_sets_a_client_up_with_all_boards(home):
     async with Client(command, mode="legacy") as client:
         assert "roses" in client.instructions
         assert (await client.call_tool("roses_soil_read", {})).content[0].text.isdigit()
+
+
+def suggesting(broker, filters):
+    """Mosquitto suggests none, so a link to it adds them to its CONNACK."""
+    login = map(packets.string, (b"probe", CLIENT.encode(), password_of(CLIENT).encode()))
+    with socket.create_connection(("127.0.0.1", broker.client_port), 30) as link:
+        link.sendall(packets.packet(0x10, b"\0\4MQTT\5\xc2\0\x0f\0", *login))
+        usual = link.recv(100)
+    added = packets.user_property(b"MCP-SERVER-NAME-FILTERS", filters)
+    connack = packets.packet(0x20, b"\0\0", packets.counted(usual[5:], added))
+    return faulty_link(broker.client_port, {usual: connack})
+
+
+def test_the_brokers_name_filters_say_which_boards_to_look_for(home):
+    account = home.broker.client_url.rpartition("@")[0]
+    with suggesting(home.broker, b'["chipmcp/roses", "other/#"]') as place:
+        listing = home.user.output("tools", f"{account}@{place}")
+    assert "roses_pump" in listing and "basil" not in listing
+    with suggesting(home.broker, b"chipmcp/roses") as place:
+        assert "not a JSON array" in home.user.run("tools", f"{account}@{place}").stderr
 
 
 def test_a_wrong_password_is_named_and_not_shown(home):

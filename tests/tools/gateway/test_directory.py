@@ -33,11 +33,6 @@ confirm = true
 
 
 @pytest.fixture(scope="module")
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture(scope="module")
 def farm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("farm")
     with contextlib.ExitStack() as stack:

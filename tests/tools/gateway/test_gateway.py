@@ -18,11 +18,6 @@ both_eras = pytest.mark.parametrize("mode", ["auto", "legacy"])
 
 
 @pytest.fixture(scope="module")
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture(scope="module")
 def home(tmp_path_factory):
     user = User(tmp_path_factory.mktemp("home"))
     with lamp("hall", TOKEN) as hall, lamp("study") as study:

@@ -20,11 +20,6 @@ CAPABILITIES = {"elicitation": {}, "extensions": {TASKS: {}}}
 
 
 @pytest.fixture(scope="module")
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture(scope="module")
 def home(tmp_path_factory):
     user = User(tmp_path_factory.mktemp("home"))
     with Mosquitto(["roses"]) as broker, shed("roses", broker) as roses, shed("lawn") as lawn:

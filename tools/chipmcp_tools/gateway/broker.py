@@ -130,7 +130,8 @@ class Broker:
     async def _follow(self) -> None:
         async with Connection(self.entry).open() as connection, anyio.create_task_group() as tasks:
             await connection.subscribe(f"$mcp-rpc/{connection.id}/#")
-            await connection.subscribe(PRESENCE + "+/#", options=SubscribeOptions())
+            presences = [f"{PRESENCE}+/{names}" for names in connection.name_filters()]
+            await connection.subscribe(*presences, options=SubscribeOptions())
             self._connection = connection
             tasks.start_soon(self._await_the_stored, connection)
             async for message in connection.client.messages:

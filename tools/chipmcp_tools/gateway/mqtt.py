@@ -23,6 +23,7 @@ from mcp.shared.message import SessionMessage
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.subscribeoptions import SubscribeOptions
+from pydantic import TypeAdapter, ValidationError
 
 from chipmcp_tools.errors import UserError
 from chipmcp_tools.gateway.transport import CONNECT_SECONDS, Streams, trusting
@@ -32,6 +33,8 @@ FAREWELL = b'{"jsonrpc":"2.0","method":"notifications/disconnected"}'
 KEEPALIVE_SECONDS = 15
 TICKS = 1 << 30  # at which a board's clock wraps
 NEWS_ONLY = SubscribeOptions(noLocal=True, retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND)
+NAME_FILTERS = "MCP-SERVER-NAME-FILTERS"
+_TEXTS = TypeAdapter(list[str])
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,18 @@ class Address:
         return f"{start}/{self.server_id}/{self.server_name}"
 
 
+class _Client(aiomqtt.Client):
+    """Keeps the user properties of CONNACK, which aiomqtt drops."""
+
+    suggested: dict[str, str] = {}
+
+    def _on_connect(
+        self, client: Any, userdata: Any, flags: Any, reason_code: Any, properties: Any = None
+    ) -> None:
+        self.suggested = dict(getattr(properties, "UserProperty", ()))
+        super()._on_connect(client, userdata, flags, reason_code, properties)
+
+
 class Connection:
     def __init__(self, broker: Board) -> None:
         url, self.id = urlsplit(broker.url or ""), f"chipmcp-{secrets.token_hex(7)}"
@@ -55,7 +70,7 @@ class Connection:
             ("MCP-COMPONENT-TYPE", "mcp-client"),
             ("MCP-META", json.dumps({"name": "chipmcp"})),
         ]
-        self.client = aiomqtt.Client(
+        self.client = _Client(
             url.hostname or "",
             url.port or (8883 if url.scheme == "mqtts" else 1883),
             username=unquote(url.username) if url.username else None,
@@ -83,6 +98,14 @@ class Connection:
             with anyio.move_on_after(0.5, shield=True):
                 with contextlib.suppress(aiomqtt.MqttError):
                     await self.client.__aexit__(None, None, None)
+
+    def name_filters(self) -> list[str]:
+        """Which servers to look for. A broker that says so may refuse any wider subscription."""
+        try:
+            filters = _TEXTS.validate_json(self.client.suggested.get(NAME_FILTERS, "[]"))
+        except ValidationError:
+            raise UserError(f"its {NAME_FILTERS} is not a JSON array of strings") from None
+        return filters or ["#"]
 
     def properties(self, *more: tuple[str, str]) -> Properties:
         properties = Properties(PacketTypes.PUBLISH)
