@@ -43,10 +43,18 @@ SOCKETS = 3  # the listener, the one that answers a search, and the one to the b
 GREENHOUSE = (ROOT / "examples/greenhouse/device.toml").read_text()
 CHIP = tomllib.loads(GREENHOUSE)["chip"]
 APP = """
+import asyncio
 from chipmcp.base import memory
 
+async def measure():
+    readings = []
+    for _ in range(5):  # once the request has gone, and between the sensors' turns
+        await asyncio.sleep(0.05)
+        readings.append(memory.budget - memory.release())
+    print("live heap:", min(readings))
+
 def setup(server):
-    server.method("soak/release")(lambda ctx, params: {"free": memory.release()})
+    server.method("soak/measure")(lambda ctx, params: asyncio.create_task(measure()) and {})
 """
 HEATER = tomllib.loads(GREENHOUSE)["parts"]["heater"]["pin"]
 MILD = ["set air 22 70 1013", "set sun 500", "set 4 2.4", "release 5"]  # dry soil, and a full tank
@@ -152,14 +160,14 @@ class Greenhouse:
             self.board.until(
                 lambda: all(a["delivery"] == "sent" for a in client.read_json("device://alerts"))
             )
-        return min(self._live_heap() for _ in range(5))
-
-    def _live_heap(self):
-        """On a new connection, whose frames keep no code of an earlier request."""
+        count = self.board.console().count("live heap:")
         with client_of(self.board) as client:
-            client.result("soak/release")
+            client.result("soak/measure")
         self.board.until(lambda: self.board.stats()["sockets"] == SOCKETS)
-        return self.board.stats()["heap"]
+        readings = self.board.until(
+            lambda: re.findall(r"live heap: (\d+)\s", self.board.console())[count:]
+        )
+        return int(readings[0])
 
     def deploy(self, number):
         """The load stops only for the restart, and goes on through the trial."""
