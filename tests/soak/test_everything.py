@@ -36,9 +36,9 @@ SEED = int(os.environ.get("CHIPMCP_SOAK_SEED", 1))
 SECONDS = min(float(os.environ.get("CHIPMCP_SOAK_MINUTES", 0)), 20) * 60
 REQUESTS = 1000 if LONG else 200  # in each round
 DEPLOYS = 5 if LONG else 1
-# A waiting task's spent stack slots sometimes keep a module in the heap. So the least reading of
-# this many rounds counts, and the short form, with one, needs more slack.
-ROUNDS, SLACK = (4, 2048) if LONG else (1, 10_000)
+# After some rounds up to 12 KB more is live, which a later one frees. So the least reading of each
+# half counts, and the short form, with a round in each, needs more slack.
+ROUNDS, SLACK = (16, 8 * 1024) if LONG else (2, 16 * 1024)
 SOCKETS = 3  # the listener, the one that answers a search, and the one to the broker
 GREENHOUSE = (ROOT / "examples/greenhouse/device.toml").read_text()
 CHIP = tomllib.loads(GREENHOUSE)["chip"]
@@ -215,11 +215,12 @@ def greenhouse(request, tmp_path):
 def test_it_serves_everyone_and_leaves_nothing_behind(greenhouse):
     board, deadline = greenhouse.board, time.monotonic() + SECONDS
     heaps = []
-    while len(heaps) < 2 * ROUNDS or time.monotonic() < deadline:
+    while len(heaps) < ROUNDS or time.monotonic() < deadline:
         greenhouse.load()
         heaps.append(greenhouse.at_rest())
     print(f"Live heap after each round: {heaps}")
-    assert min(heaps[-ROUNDS:]) <= min(heaps[:ROUNDS]) + SLACK
+    half = len(heaps) // 2
+    assert min(heaps[half:]) <= min(heaps[:half]) + SLACK
     assert len(board.events("boot")) == 1
 
     for number in range(DEPLOYS):
