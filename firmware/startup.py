@@ -11,13 +11,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from firmware.assembly import Rest
-
 _faults = supervisor.once("firmware.faults")  # there is no library yet to page it
 
 
-def start() -> "Rest":
-    """No coroutine, since a stale pointer to a finished one would keep the config and this code."""
+def start() -> "tuple[dict[str, Any], dict[str, Any]]":
+    """Return the config and the secrets."""
     config = _read("config.json")
     system.name = config["name"]
     _count_boot()
@@ -28,12 +26,7 @@ def start() -> "Rest":
     secrets = _read("secrets.json")
     if "wifi_ssid" in secrets:
         _start_radio()
-
-    supervisor.once("firmware.names")
-    rest = supervisor.once("firmware.assembly").assemble(config, secrets)
-    config.clear()  # a stale pointer may keep it all the same
-    secrets.clear()
-    return rest
+    return config, secrets
 
 
 def _read(name: str) -> "dict[str, Any]":

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from firmware.assembly import Rest
+
 loop = asyncio.new_event_loop()
 
 
@@ -51,12 +53,19 @@ async def _main() -> None:
     if hasattr(gc, "threshold"):  # CPython has none
         gc.threshold(4096)
     loop.set_exception_handler(_report)
-    has_app, has_routines, transports = once("firmware.startup").start()
+    has_app, has_routines, transports = _assemble()
     if has_app:
         await once("firmware.app_loading").load()
     once("firmware.settling").finish(has_app, has_routines, transports)
     once("firmware.room").require()
     await _heartbeat()
+
+
+def _assemble() -> "Rest":
+    """No coroutine, since a stale pointer to a finished one would keep the config in the heap."""
+    config, secrets = once("firmware.startup").start()
+    once("firmware.names")
+    return once("firmware.assembly").assemble(config, secrets)
 
 
 def _report(loop: object, context: "dict[str, Any]") -> None:

@@ -31,8 +31,8 @@ _SINCE = const(6)
 _FLOATS = const(7)
 
 tallies: "Any" = None  # an array
-owners: "list[Any]" = []  # each channel's part; a part's channels are neighbours
-fields: "list[str]" = []
+owners: "tuple[Any, ...]" = ()  # each channel's part; a part's channels are neighbours
+fields: "tuple[str, ...]" = ()
 began = 0  # the tick at which the tallies were last emptied
 
 folder = ""

@@ -46,17 +46,18 @@ def _keep_readings(server: Server, with_panel: bool) -> None:
     from firmware import parts
     from firmware.parts.part import observers
 
-    keys = []
+    keys, owners, names = [], [], []
     for id in parts.ids:
         part, facts = system.parts[id], parts.facts(id)
         fields = list(facts["fields"])
         if hasattr(part, "is_on"):
             fields = ["value"] if facts["fields"]["value"] == "flag" else ["value", "on"]
         for field in fields:
-            history.owners.append(part)
-            history.fields.append(field)
+            owners.append(part)
+            names.append(field)
             # With its unit, so that old figures are never shown in a new one.
             keys.append(crc32(" ".join((id, field, facts.get("unit", ""))).encode()) >> 8)
+    history.owners, history.fields = tuple(owners), tuple(names)
     history.recorder.begin(keys)
     observers.append(history.note)
     system.chores["firmware.history.recorder"] = 60  # by when NTP has usually answered

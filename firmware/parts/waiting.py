@@ -23,8 +23,7 @@ def for_one(facts: "Facts", is_asked: bool) -> "Awaitable[Reading]":
 
 def for_all(fresh: bool, as_text: bool = False) -> object:
     """The tool `self.get_readings`."""
-    readings = not fresh and _latest(as_text)
-    return readings or memory.holding(__name__, _all(fresh, as_text), brief=True)
+    return (not fresh and _latest(as_text)) or memory.holding(__name__, _all(fresh, as_text))
 
 
 async def _one(facts: "Facts", is_asked: bool) -> "Reading":
@@ -44,8 +43,8 @@ async def _all(fresh: bool, as_text: bool) -> object:
 
 
 def _latest(as_text: bool) -> object:
-    """None if there is no room. Until it is sent, the reply also holds the code that writes it."""
-    if not memory.has_room(100 * len(parts.ids) + 3 * memory.MODULE, True):
+    """None if there is no room for them, and for the code that writes them."""
+    if not memory.has_room(100 * len(parts.ids) + 2 * memory.MODULE, True):
         return None
     readings = parts.overview.Readings()
     return readings.text() if as_text else readings

@@ -41,7 +41,7 @@ _RESERVE = 7000 * _SCALE
 MODULE = 900 * _SCALE  # what a typical one takes: the measure for what is not plain bytes
 _CLIENT = 400 * _SCALE  # and a connection
 _WORKING_SET = 4  # modules that one request may need
-_REQUEST = (_WORKING_SET + 1) * MODULE  # with its data
+_REQUEST = (_WORKING_SET + 2) * MODULE  # with its data
 
 serving = False
 is_short = False  # a request's code does not fit all at once, so do without what you can

@@ -85,11 +85,9 @@ class Connection:
         for each in listener.connections:
             if each.idle:
                 each.head = None  # pyright: ignore[reportAttributeAccessIssue]
-        while elapsed(arrived) < 1000 and memory.is_crowded():
-            await asyncio.sleep(0.01)  # in which a reply that is ready begins to pass
+        while elapsed(arrived) < 1000 and memory.is_crowded() and http.crowding.relieve(listener):
+            await asyncio.sleep(0.01)
             self.since, listener.punctual = ticks_ms(), arrived  # it is not idle, but kept waiting
-            if memory.is_crowded() and not (memory.passing or http.crowding.shed(listener, True)):
-                break
 
     async def _read_head(self) -> int:
         """Return where the body begins."""

@@ -1,5 +1,6 @@
-"""Who gives way when the connections run out: strangers first, and then the longest idle."""
+"""Who gives way when connections or memory run out: strangers first, and then the longest idle."""
 
+from ..base import memory
 from ..base.port import elapsed
 
 TYPE_CHECKING = False
@@ -12,6 +13,12 @@ PAGEABLE = True
 
 def shed_any(listener: "Listener") -> bool:
     return shed(listener, all(each.trusted for each in listener.connections))
+
+
+def relieve(listener: "Listener") -> bool:
+    """Whether a wait will free memory: work is about to end, or an idle client has given way."""
+    is_due = any(each.writer and not each.standing for each in listener.connections)
+    return bool(memory.passing) or is_due or shed(listener, True)
 
 
 def shed(listener: "Listener", trusted: bool) -> bool:

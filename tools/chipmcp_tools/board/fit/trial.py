@@ -16,7 +16,7 @@ from chipmcp_tools.release import Files
 
 _HEAP = 2_000_000
 BEYOND = _HEAP // 2
-_USUAL_RATIO = 1.43  # of a release's need here to its need on the ESP32 port
+_USUAL_RATIO = 1.49  # of a release's need here to its need on the ESP32 port
 _SECONDS = 10
 _HERE = Path(__file__).parent
 _NEED = re.compile(r"memory: the project needs (\d+) of")
