@@ -47,11 +47,11 @@ class Dice(random.Random):
             value[key] = self.twist(value[key])
         return value
 
-    def spoil(self, value, escapes=(b"\\ud83d",)):
+    def spoil(self, value, worse=(b"\\ud83d", b"[" * 300)):
         """Its JSON, with either its bytes or a member damaged, or neither."""
         if self.random() < 0.6:
             return json.dumps(self.twist(value)).encode()
-        tokens = [b'"', b"9", b"-", b".", b"e999", b"[" * 300, b"\xff", b"\0", *escapes]
+        tokens = [b'"', b"9", b"-", b".", b"e999", b"[[", b"\xff", b"\0", *worse]
         return self.damage(json.dumps(value).encode(), tokens)
 
     def split(self, data):

@@ -97,8 +97,8 @@ def test_only_the_query_gets_a_card(board, examples):
 
 
 def spoilt(dice, lines):
-    """A format's line seldom is, since the rest is then not read. A board escapes no emoji."""
-    new = [dice.spoil(json.loads(line), escapes=()) for line in lines]
+    """As bad flash or a slip in an editor would. A format's line seldom is, as it bars the rest."""
+    new = [dice.spoil(json.loads(line), worse=()) for line in lines]
     if len(lines) > 1:
         new[0] = dice.rarely(lines[0], new[0])
     return b"\n".join([*new, *dice.rarely([], new[1:]), b""])

@@ -1,4 +1,4 @@
-"""examples/greenhouse with everything on, in its own chip's heap and in the smallest that holds it.
+"""examples/greenhouse with everything on, in an S3's heap and in the smallest that holds it.
 
 Routines, history, alerts, a broker, the panel and deploys over the network all work beside the
 mixed load of `chipmcp e2e --soak`.
@@ -40,8 +40,12 @@ DEPLOYS = 5 if LONG else 1
 # half counts, and the short form, with a round in each, needs more slack.
 ROUNDS, SLACK = (16, 8 * 1024) if LONG else (2, 16 * 1024)
 SOCKETS = 3  # the listener, the one that answers a search, and the one to the broker
+CHIP = "esp32s3"  # which a deploy accepts, whatever heap the simulator gives it
+FREE_PINS = iter((4, 5, 6, 7, 15, 16, 17, 18))  # the first is analog
 GREENHOUSE = (ROOT / "examples/greenhouse/device.toml").read_text()
-CHIP = tomllib.loads(GREENHOUSE)["chip"]
+GREENHOUSE = re.sub(r"(?m)^pin = \d+", lambda _: f"pin = {next(FREE_PINS)}", GREENHOUSE)
+for key, value in ("chip", f'"{CHIP}"'), ("sda", 8), ("scl", 9):
+    GREENHOUSE = re.sub(f"(?m)^{key} = .*", f"{key} = {value}", GREENHOUSE)
 APP = """
 import asyncio
 from chipmcp.base import memory
@@ -56,12 +60,13 @@ async def measure():
 def setup(server):
     server.method("soak/measure")(lambda ctx, params: asyncio.create_task(measure()) and {})
 """
-HEATER = tomllib.loads(GREENHOUSE)["parts"]["heater"]["pin"]
-MILD = ["set air 22 70 1013", "set sun 500", "set 4 2.4", "release 5"]  # dry soil, and a full tank
-WEATHER = [*MILD, "set air 12 80 1013", "set air 31 40 1013", "set sun 20000", "hold 5"]
+PARTS = tomllib.loads(GREENHOUSE)["parts"]
+HEATER, SOIL, TANK = (PARTS[part]["pin"] for part in ("heater", "soil", "tank_empty"))
+MILD = ["set air 22 70 1013", "set sun 500", f"set {SOIL} 2.4", f"release {TANK}"]
+WEATHER = [*MILD, "set air 12 80 1013", "set air 31 40 1013", "set sun 20000", f"hold {TANK}"]
 
 
-def own_chip(project):
+def advised_chip(project):
     return CHIP
 
 
@@ -195,7 +200,7 @@ class Greenhouse:
             assert f"{number} tomatoes" in client.initialize().introduction["instructions"]
 
 
-@pytest.fixture(params=[own_chip, smallest_chip] if LONG else [own_chip])
+@pytest.fixture(params=[advised_chip, smallest_chip] if LONG else [advised_chip])
 def greenhouse(request, tmp_path):
     with contextlib.ExitStack() as stack:
         broker = stack.enter_context(Mosquitto(["greenhouse"]))
