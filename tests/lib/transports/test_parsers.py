@@ -21,7 +21,7 @@ from chipmcp.serial.frames import ACK, DAMAGED, HELLO, LAST, PART, Frames
 from chipmcp.transport.collector import Collector
 from chipmcp.websocket.frames import frame
 from chipmcp_tools import program
-from support.transports import ANYWHERE, EXAMPLES, command_for, cuts, seeded, split
+from support.transports import ANYWHERE, EXAMPLES, cuts, seeded, split
 
 pytestmark = pytest.mark.timeout(max(180, EXAMPLES // 20))
 
@@ -231,6 +231,6 @@ def test_micropython_reads_every_input_as_cpython_does(tmp_path):
     with (tmp_path / "cases").open("w") as file:
         for kind, pieces in cases:
             print(kind, *(piece.hex() for piece in pieces), file=file)
-    command = command_for(REPLAY, "micropython", tmp_path)
+    command = program.prepare(REPLAY, tmp_path, "400k")  # so that no text is refused for its size
     printed = subprocess.check_output(command, cwd=tmp_path, env=program.environment(tmp_path))
     assert list(map(json.loads, printed.splitlines())) == [outcomes(*case) for case in cases]
