@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from . import (
+        announcing,
         builtin,
         cipher,
         faults,
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
         trial,
     )
 
-VERSION = "0.3.0"
+VERSION = "0.3.1"
 STATUS_URI = "device://status"
 
 

@@ -27,8 +27,8 @@ def assemble(config: "Json", secrets: "Json") -> "Rest":
     )
     hidden = [key for key in secrets if key != "format" and not key.startswith("wifi_ssid")]
     action_log.secrets = [secrets[key].encode() for key in hidden]
-    if "mqtt_url" in secrets:
-        system.room = -4 * memory.MODULE  # for a long reply to the broker beside one over HTTP
+    # A reply to the broker, or an alert, may be on its way while HTTP clients are served.
+    system.room = -(4 * ("mqtt_url" in secrets) + 2 * ("alert_url" in secrets)) * memory.MODULE
     transports = _transports(server, config, secrets)  # now, so that their code lies low
     sensors = ["temperature", "rssi", "heap"]
     if config["parts"] and not system.safe_mode:
@@ -110,7 +110,7 @@ def _transports(server: Server, config: "Json", secrets: "Json") -> "list[Pendin
 
         transports.append(serve(server))
         if not system.wlan:
-            server.on_startup(forward(firmware, "status", "announce_serial"))
+            server.on_startup(forward(firmware, "announcing", "announce_serial"))
     if "dial_url" in secrets:
         from chipmcp.websocket import dial
 
@@ -155,7 +155,7 @@ def _http(server: Server, config: "Json", secrets: "Json") -> "Pending":
         server,
         token=secrets.get("token"),
         read_token=secrets.get("read_token"),
-        on_listening=forward(firmware, "status", "listening"),
+        on_listening=forward(firmware, "announcing", "listening"),
         pages=pages,
         **options,
     )

@@ -7,7 +7,7 @@ costs no flash wear, and is forgotten at power-on. This file also runs before th
 import machine
 
 import firmware
-from firmware import say, system
+from firmware import STATUS_URI, say, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,17 @@ def report(message: str, error: "BaseException | None", task: "Any" = None) -> N
 
         print_exception(error)
         if system.server and task not in system.tasks:  # those end in a restart
-            firmware.status.note_dead_task(describe(error))
+            _note_dead_task(describe(error))
+
+
+def _note_dead_task(error: str) -> None:
+    from firmware import action_log
+
+    for secret in action_log.secrets:
+        error = error.replace(secret.decode(), "***")
+    system.dead_task = error
+    action_log.record("device", "a background task died", error, True)
+    system.server.resource_updated(STATUS_URI)
 
 
 def watch_network(seconds: int) -> int:

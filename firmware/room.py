@@ -10,6 +10,6 @@ def require() -> None:
     figures = "the project needs %d of the heap's %d bytes" % (memory.budget - room, memory.budget)
     if system.safe_mode:
         return
-    if room < -90000:
+    if room < 0:
         raise supervisor.SetupError(figures)
     say("memory: " + figures)

@@ -1,9 +1,9 @@
-"""The settings and the device's health, as clients and the console see them."""
+"""The settings and the device's health, as clients see them."""
 
 import json
 
 import firmware
-from firmware import STATUS_URI, action_log, say, system
+from firmware import STATUS_URI, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,14 +32,6 @@ def read(by_part: bool = False) -> "Json":
     return report
 
 
-def note_dead_task(error: str) -> None:
-    for secret in action_log.secrets:
-        error = error.replace(secret.decode(), "***")
-    system.dead_task = error
-    action_log.record("device", "a background task died", error, True)
-    system.server.resource_updated(STATUS_URI)
-
-
 def tool(ctx: "Context") -> "Json | Pending":
     # Espressif's smoke test asks for a delay, to have a task that it can cancel.
     delay = ctx.arguments.get("__simulateWorkMs", 0)
@@ -60,18 +52,3 @@ def notify() -> bool:
     system.server.list_changed("resources")
     system.server.resource_updated(STATUS_URI)
     return True
-
-
-def listening() -> None:
-    system.is_listening = True
-    announce()
-
-
-def announce_serial() -> None:
-    say("ready on USB serial")
-
-
-def announce() -> None:
-    """Say where the server is, once it has both an address and an open port."""
-    if system.is_listening and system.address:
-        say("ready at " + system.url % system.address)

@@ -133,7 +133,7 @@ def deploy_to_new_board(scratch: Path) -> dict[str, Figures]:
 def panel() -> list[Row]:
     if not (path := shutil.which(os.environ.get("CHROMIUM", "chromium"))):
         raise UserError("install chromium, or set CHROMIUM to the browser's path.")
-    with sync_playwright() as playwright, SimulatedBoard(GREENHOUSE, "--heap=188k") as board:
+    with sync_playwright() as playwright, SimulatedBoard(GREENHOUSE) as board:
         board.wait_ready()
         browser = playwright.chromium.launch(executable_path=path)
         return [("The greenhouse", *repeated(lambda: visit(browser, board.port)))]

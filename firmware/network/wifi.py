@@ -64,4 +64,4 @@ def _set_address(address: "str | None") -> None:
         system.address = address
         if system.has_builtin_tools and firmware.builtin.hardware:
             firmware.builtin.outputs.show()
-        firmware.status.announce()
+        firmware.announcing.announce()

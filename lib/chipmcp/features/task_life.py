@@ -47,6 +47,7 @@ def call(
         return tool.run(request, arguments, checked)
     task = _create(request, rules.wished_ttl(request))
     announcement, request.outbox = rules.announcement(task), None
+    del rules  # which can then make room for the tool's own code
     try:
         outcome: "Any" = tool.run(request, arguments, checked)
     except McpError as error:

@@ -2,7 +2,13 @@
 
 from .. import base
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..hints import Any
+
 PAGEABLE = True
+
+_parsed: "dict[str, Any]" = {}  # by template: its prefix and its variables
 
 
 def variables(template: str) -> "list[tuple[str, bool, str]]":
@@ -22,10 +28,12 @@ def variables(template: str) -> "list[tuple[str, bool, str]]":
 
 def match(template: str, uri: str) -> "dict[str, str] | None":
     """The decoded values. Each but the last ends where the text after it first appears."""
-    prefix = template.partition("{")[0]
+    if template not in _parsed:
+        _parsed[template] = template.partition("{")[0], variables(template)
+    prefix, wanted = _parsed[template]
     if not uri.startswith(prefix):
         return None
-    rest, values, wanted = uri[len(prefix) :], {}, variables(template)
+    rest, values = uri[len(prefix) :], {}
     for index, (name, reserved, after) in enumerate(wanted, 1):
         if index < len(wanted):
             end = rest.find(after, 1)
@@ -36,13 +44,19 @@ def match(template: str, uri: str) -> "dict[str, str] | None":
             return None
         value = _unquote(written)
         # Handlers put these values in file paths, so none may climb out of its folder.
-        if not value or value[0] == "/" or ".." in value.replace("\\", "/").split("/"):
+        if not value or value[0] == "/" or _climbs(value):
             return None
         values[name] = value
     return values
 
 
+def _climbs(path: str) -> bool:
+    return ".." in path and ".." in path.replace("\\", "/").split("/")
+
+
 def _unquote(text: str) -> "str | None":
+    if "%" not in text:
+        return None if "\0" in text else text
     first, *rest = text.encode().split(b"%")
     decoded = bytearray(first)
     try:
