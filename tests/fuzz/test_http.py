@@ -137,3 +137,10 @@ def test_framing_agrees_with_h11_however_the_bytes_are_split(device, examples, i
         if not (responses and responses[-1][1]):
             assert len(responses) == len(reference), data
     assert min(statuses[200], statuses[400]) > len(examples) // 10, statuses
+
+
+def test_a_trailer_may_no_more_hold_a_null_than_a_header(device):
+    head = b"POST /mcp HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer token\r\n"
+    data = head + b"Transfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\nA: b\0\r\n\r\n"
+    ((status, closes, _),) = responses_in(*device("http", data))
+    assert (status, closes) == (400, True)

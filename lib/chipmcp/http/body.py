@@ -80,7 +80,7 @@ class Body:
             if not end:
                 return None
             line, self.line, start = self.line, b"", end
-            if line.find(b"\r") != len(line) - 2 or len(line) < 2:
+            if line.find(b"\r") != len(line) - 2 or len(line) < 2 or b"\0" in line:
                 raise bad_request("Malformed chunk")
             self._take_line(line[:-2])
 
