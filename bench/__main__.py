@@ -7,6 +7,7 @@ from bench.counting import require_valgrind
 from bench.report import Report
 from bench.sections import (
     cpu,
+    features,
     fleet,
     greenhouse,
     heap,
@@ -27,6 +28,7 @@ SECTIONS = {
     for section in (
         paced,
         greenhouse,
+        features,
         parts,
         targets,
         heap,

@@ -85,8 +85,8 @@ def step(elapsed: int) -> None:
     for routine in routines.entries:
         is_due = is_due or routine.is_stirred(now)
     if is_due:
-        round = routines.rounds.run(before)
-        asyncio.create_task(memory.holding("firmware.routines.rounds", round, brief=True))
+        pending = routines.rounds.run(before)
+        asyncio.create_task(memory.holding("firmware.routines.rounds", pending, brief=True))
         is_busy = True
 
 

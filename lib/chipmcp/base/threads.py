@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 PAGEABLE = True
 
 _STACK = 5000  # bytes
-_PATIENCE_MS = 6000
 
 _running: "list[Handler]" = []
 
@@ -29,7 +28,7 @@ def run(function: "Handler", *arguments: "Any") -> "Pending":
 
 async def _run(function: "Handler", arguments: "tuple[Any, ...]") -> "Any":
     since, outcome = ticks_ms(), []
-    while (_running or memory.is_congested(_STACK)) and elapsed(since) < _PATIENCE_MS:
+    while elapsed(since) < _patience():
         await asyncio.sleep(0.02)
     _running.append(function)
     try:
@@ -42,6 +41,13 @@ async def _run(function: "Handler", arguments: "tuple[Any, ...]") -> "Any":
     if isinstance(outcome[0], Exception):
         raise outcome[0]
     return outcome[0]
+
+
+def _patience() -> int:
+    """Milliseconds. Output gets few, since a small chip's network may never have more to spare."""
+    if _running:
+        return 6000
+    return 1000 if memory.is_congested(_STACK) else 0
 
 
 def _call(function: "Handler", arguments: "tuple[Any, ...]", outcome: "list[Any]") -> None:

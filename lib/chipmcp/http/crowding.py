@@ -18,17 +18,18 @@ def shed_any(listener: "Listener") -> bool:
 def relieve(listener: "Listener") -> bool:
     """Whether a wait will free memory: work is about to end, or an idle client has given way."""
     is_due = any(each.writer and not each.standing for each in listener.connections)
-    return bool(memory.passing) or is_due or shed(listener, True)
+    return bool(memory.passing) or is_due or shed(listener, True, only_idle=True)
 
 
-def shed(listener: "Listener", trusted: bool) -> bool:
+def shed(listener: "Listener", trusted: bool, only_idle: bool = False) -> bool:
     """Drop the quietest idle client, or stranger, unless even that one was just heard from."""
     quietest, longest = None, listener.grace
     for each in listener.connections:
         if each.trusted is trusted and not (trusted and each.busy()):
             # It may be an off. Behind a reply that is still due, it is only the hang-up.
-            is_unread = not each.writer and each.link.has_input()
-            if elapsed(each.since) >= longest and not is_unread:
+            is_kept_waiting = each.data and not each.receiving
+            is_unread = not each.writer and (is_kept_waiting or each.link.has_input())
+            if elapsed(each.since) >= longest and not is_unread and (each.idle or not only_idle):
                 quietest, longest = each, elapsed(each.since)
     if quietest:
         quietest.drop()
