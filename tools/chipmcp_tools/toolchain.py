@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
@@ -49,7 +50,8 @@ def _installed(package: str, version: str) -> Path:
         if not finished.exists():
             print(f"Getting {package} {version} (first run only)...", file=sys.stderr)
             try:
-                asyncio.run(_install(f"{package} {version}.*", prefix))
+                with ThreadPoolExecutor() as thread:  # the caller may be running an event loop
+                    thread.submit(asyncio.run, _install(f"{package} {version}.*", prefix)).result()
             except Exception as error:  # rattler's errors share no base class
                 reason = str(error).partition("\n")[0]
                 raise UserError(
