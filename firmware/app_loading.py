@@ -16,6 +16,14 @@ async def load() -> None:
         if hasattr(pending, "send"):
             await pending
     except _FAULTS as error:
-        if "app" in sys.modules:
-            sys.modules["app"].__dict__.clear()  # it may be what filled the heap
+        _let_go()
         raise firmware.faults.of_set_up("app.py", error)
+
+
+def _let_go() -> None:
+    """What the app keeps or has registered may have filled the heap, and a restart is due."""
+    if "app" in sys.modules:
+        sys.modules["app"].__dict__.clear()
+    for catalog in system.server.catalogs.values():
+        catalog.entries.clear()
+        catalog.by_name.clear()
