@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 PAGEABLE = True
 
 _SEGMENT = 1000  # bytes that are worth one. Small blocks are sent together until they reach it
+_UNDER_WAY = 3 * memory.MODULE  # what a page holds while its client is slow to read
 
 
 def message(connection: "Connection", reply: "Message") -> "bytes | Pending":
@@ -39,7 +40,15 @@ def _module_of(function: "Any") -> "Any":
 
 def page(connection: "Connection", head: "Head", body: bytes) -> "Pending":
     path, headers = connection.listener.pages[head.path]
-    return memory.holding(__name__, _send(connection, OK, headers, [(_read, path)]), brief=True)
+    return memory.holding(__name__, _send_file(connection, path, headers), brief=True)
+
+
+async def _send_file(connection: "Connection", path: str, headers: bytes) -> None:
+    """Anyone may ask for a page, and read it slowly. So in a full heap, one goes at a time."""
+    if not memory.has_room(_UNDER_WAY):
+        while any(each.sending for each in connection.listener.connections):
+            await asyncio.sleep(0.02)
+    await _send(connection, OK, headers, [(_read, path)])
 
 
 def _read(path: str) -> "Iterator[bytes]":
