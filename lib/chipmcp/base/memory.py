@@ -22,6 +22,8 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
     from gc import collect, mem_alloc, mem_free, threshold
 else:
     from .cpython import collect, mem_alloc, mem_free, threshold
+if sys.platform == "esp32":
+    import esp32
 
 # Bytes of heap on each chip without PSRAM. The rest of its memory belongs to the network.
 BUDGETS = {
@@ -41,7 +43,7 @@ _RESERVE = 7000 * _SCALE
 MODULE = 900 * _SCALE  # what a typical one takes: the measure for what is not plain bytes
 _CLIENT = 400 * _SCALE  # and a connection
 _WORKING_SET = 4  # modules that one request may need
-_REQUEST = (_WORKING_SET + 2) * MODULE  # with its data
+_REQUEST = (_WORKING_SET + 3) * MODULE  # with its data
 
 serving = False
 is_short = False  # a request's code does not fit all at once, so do without what you can
@@ -57,8 +59,6 @@ def network() -> "tuple[int, int, int]":
     """The memory outside the heap: what is free, its largest block, and the least ever free."""
     free = largest = lowest = 0
     if sys.platform == "esp32":
-        import esp32
-
         for region in esp32.idf_heap_info(esp32.HEAP_DATA):
             free, largest, lowest = free + region[1], max(largest, region[2]), lowest + region[3]
     return free, largest, lowest
@@ -171,12 +171,13 @@ def is_starved() -> bool:
     return sys.platform == "esp32" and network()[0] < 8000
 
 
-def is_congested(size: int = 0) -> bool:
+def is_congested(size: int = 0, waited_ms: int = 0) -> bool:
     """Whether more output should wait, or what takes that many bytes of the network's memory.
 
-    Each segment holds 1.6 KB of it until it is acknowledged.
+    Each segment holds 1.6 KB of it until it is acknowledged. The bar sinks during a wait, since the
+    cause may be a client that has stalled, and so those that wait go on one by one.
     """
-    return sys.platform == "esp32" and network()[0] - size < _CONGESTED
+    return sys.platform == "esp32" and network()[0] - size < _CONGESTED - 8 * waited_ms
 
 
 def is_crowded() -> bool:

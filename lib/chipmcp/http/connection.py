@@ -165,8 +165,8 @@ class Connection:
         `opening` is the response's head, if it is due.
         """
         self.sending = self.sending or not self.writer  # an error can now only cut the reply short
-        for _ in range(25):  # not for ever, since the cause may be a client that has stalled
-            if not memory.is_congested():
+        for waited_ms in range(0, 1000, 10):
+            if not memory.is_congested(0, waited_ms):
                 break
             await asyncio.sleep(0.01)
         pieces: "Any" = [opening] + as_parts(block)
