@@ -32,6 +32,7 @@ _REPLACEABLE = const(
 _FOLDER = const(0x4000)
 _FILE = const(0x8000)
 _ALIAS = const("/_.mpy")
+_ALIAS_MISSES = const(("/_", "/_.py"))  # which `import` tries first
 _RECORD = const(10)  # bytes
 _ENOENT = const(2)
 _GET_BUFFER_SIZE = const(11)
@@ -68,6 +69,8 @@ def _find(path: str) -> "tuple[int, int, int]":
     """A member's type, start and end."""
     if path == _ALIAS:
         return _meant
+    if path in _ALIAS_MISSES:
+        raise OSError(_ENOENT)
     key, records = hashlib.sha256(path.rstrip("/").encode()).digest()[:5], bytearray(2 * _RECORD)
     at = -1
     while (at := _keys.find(key[:2], at + 1)) >= 0:

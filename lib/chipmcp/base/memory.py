@@ -148,7 +148,7 @@ def has_gaps(size: int, largest: int = 0) -> bool:
 
 def _free(size: int, kept: int) -> None:
     if is_short:  # so that one collection will do
-        _drop(len(_loaded) - 1, kept)
+        _drop(len(_loaded) - (_spare >= size), kept)
     tidy()
     while _spare < size and _drop((size - _spare) // MODULE + 3, kept):
         tidy()
@@ -206,14 +206,23 @@ def load(path: str) -> "Any":
     if path in _loaded:
         _loaded.remove(path)
     elif path not in sys.modules:
-        # Code splinters the room that it fills, so past eight modules it gets only half of that.
-        _free(max(2, len(_loaded) - 6) * MODULE, 0)
+        _make_room_for_code()
         page_in(path)
     module = sys.modules[path]
     if "PAGEABLE" in module.__dict__:
         module.__dict__["PAGEABLE"] = module  # so that its functions lead back to it
         _loaded.append(path)
     return module
+
+
+def _make_room_for_code() -> None:
+    """A collection costs more than the loading does, so a roomy heap goes without."""
+    global _spare
+    # Code splinters the room that it fills, so past eight modules it gets only two thirds of that.
+    wanted = max(2, len(_loaded) // 2 - 2) * MODULE
+    if _spare < wanted + _RESERVE:
+        _free(wanted, 0)
+    _spare -= MODULE
 
 
 def holding(path: str, pending: "Pending", brief: bool = False, module: "Any" = None) -> "Pending":

@@ -45,7 +45,7 @@ def call_tool(request: "Request") -> "Message | Json | Pending":
     if tool.switches or peer.gone:
         if off := features.switching.as_off(request, tool, arguments):
             return features.switching.switch_off(request, tool, off)
-        if reason := features.switching.objection(peer, tool):
+        if (peer.gone or peer.overtaken) and (reason := features.switching.objection(peer, tool)):
             return tool.fail(request, ToolError(reason))
     if tool.task or "task" in request.params:
         if tool.task == "required" or revisions.mentions_tasks(request):

@@ -59,8 +59,7 @@ def admit(connection: "Connection", head: "Head") -> None:
     if headers.get(b"mcp-method") == b"subscriptions/listen":
         http.streams.reserve(connection, head)
     if memory.is_short and head.plain and b"expect" not in headers:
-        head.text = b""
-        _trim(head)
+        prepare_reuse(head)  # now, since by the next request this module would have to be paged in
     connection.trusted = True
 
 
@@ -99,17 +98,12 @@ def check_token(listener: "Listener", head: "Head") -> None:
 
 
 def prepare_reuse(head: "Head") -> None:
-    """Cut a head's text around its length, for `Head.match`."""
+    """Cut a head's text around its length, for `Head.match`, and let go of the spent headers."""
     text, head.text = head.text + b"\r\n\r\n", b""
-    lower, name, digits = text.lower(), b"\ncontent-length", b"%d" % head.length
+    lower, name, digits = text.lower(), b"\ncontent-length", b"%d" % (head.length or 0)
     start = lower.find(b"%s: %s\r" % (name, digits))
     if start >= 0 and lower.count(name) == 1:
         start += len(name) + 2
         head.text, head.after = text[:start], text[start + len(digits) :]
-        _trim(head)
-
-
-def _trim(head: "Head") -> None:
-    """Let go of the headers that served only for admission."""
     mirrors = b"mcp-method", b"mcp-name", b"mcp-param-"
     head.headers = {key: head.headers[key] for key in head.headers if key.startswith(mirrors)}
