@@ -163,7 +163,14 @@ def release() -> int:
 def room_left(limits: "Limits") -> int:
     """What a program may still keep for good, and serve clients up to these limits."""
     for_requests = _WORKING_SET * MODULE + BODY_COPIES * max(limits.body - CHIP_BODY, 0)
-    return release() - _RESERVE - for_requests - limits.connections * _CLIENT
+    return _truly_free(4) - _RESERVE - for_requests - limits.connections * _CLIENT
+
+
+def _truly_free(depth: int) -> int:
+    """Old words on the stack keep set-up code alive, until calls at several depths wipe them."""
+    if depth:
+        _truly_free(depth - 1)
+    return release()
 
 
 def is_starved() -> bool:

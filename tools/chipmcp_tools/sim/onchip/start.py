@@ -6,6 +6,7 @@ Names never leave it, and a short str is a name, so C's names are spelt as bytes
 
 import gc
 import os
+import struct
 import sys
 import time
 
@@ -41,6 +42,7 @@ def patch(link: "Any") -> None:
     """Make the allocator report its failures. See ../overflows.py."""
     if not link.call(link.board, "can_watch_heap"):
         return
+    keep_signals_off_the_stack()
     entry = function(b"l getauxval l")(9)  # AT_ENTRY
     page = function(b"l mmap pliiil")(None, 4096, 3, 0x62, -1, 0)  # private, in the first 2 GB
     for address, code in link.call(link.board, "heap_patches", (entry, page)):
@@ -48,6 +50,16 @@ def patch(link: "Any") -> None:
             link.call(link.board, "cannot_watch_heap")
             return
         uctypes.bytearray_at(address, len(code))[:] = code
+
+
+def keep_signals_off_the_stack() -> None:
+    """A signal saves old registers there, and the collector would keep what they point to."""
+    stack = struct.pack(b"PPP", function(b"p malloc l")(65536), 0, 65536)
+    function(b"i sigaltstack Pp")(stack, None)
+    action = bytearray(152)  # Linux's struct sigaction, on x86-64
+    function(b"i sigaction ipp")(28, None, action)
+    action[139] |= 8  # SA_ONSTACK
+    function(b"i sigaction ipp")(28, action, None)
 
 
 def intern(name: str) -> str:
