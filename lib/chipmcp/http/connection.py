@@ -86,7 +86,7 @@ class Connection:
             if each.idle:
                 each.head = None  # pyright: ignore[reportAttributeAccessIssue]
         while elapsed(arrived) < 1000 and memory.is_crowded() and http.crowding.relieve(listener):
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0.04)  # each look costs a collection
             self.since, listener.punctual = ticks_ms(), arrived  # it is not idle, but kept waiting
 
     async def _read_head(self) -> int:

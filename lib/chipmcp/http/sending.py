@@ -4,6 +4,7 @@ import asyncio
 
 from ..base import memory
 from ..base.codec import as_parts, blocks
+from ..base.port import ticks_ms
 from .head import JSON, OK
 
 TYPE_CHECKING = False
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
 PAGEABLE = True
 
 _SEGMENT = 1000  # bytes that are worth one. Small blocks are sent together until they reach it
-_UNDER_WAY = 3 * memory.MODULE  # what a page holds while its client is slow to read
+_UNDER_WAY = 3 * memory.MODULE  # what a long reply holds while its client is slow to read
+
+_line: "list[Connection]" = []  # those with a long reply due, which keep this module loaded
 
 
 def message(connection: "Connection", reply: "Message") -> "bytes | Pending":
@@ -40,15 +43,7 @@ def _module_of(function: "Any") -> "Any":
 
 def page(connection: "Connection", head: "Head", body: bytes) -> "Pending":
     path, headers = connection.listener.pages[head.path]
-    return memory.holding(__name__, _send_file(connection, path, headers), brief=True)
-
-
-async def _send_file(connection: "Connection", path: str, headers: bytes) -> None:
-    """Anyone may ask for a page, and read it slowly. So in a full heap, one goes at a time."""
-    if not memory.has_room(_UNDER_WAY):
-        while any(each.sending for each in connection.listener.connections):
-            await asyncio.sleep(0.02)
-    await _send(connection, OK, headers, [(_read, path)])
+    return memory.holding(__name__, _send(connection, OK, headers, [(_read, path)]), brief=True)
 
 
 def _read(path: str) -> "Iterator[bytes]":
@@ -58,6 +53,28 @@ def _read(path: str) -> "Iterator[bytes]":
 
 
 async def _send(connection: "Connection", status: bytes, headers: bytes, body: "Message") -> None:
+    """In a full heap, long replies take turns. Their requests have been acted on, so they can."""
+    _line.append(connection)
+    try:
+        if _is_behind(connection) and not memory.has_room(_UNDER_WAY):
+            connection.sending = True
+            while _is_behind(connection):
+                connection.since = ticks_ms()
+                await asyncio.sleep(0.02)
+            connection.sending = False
+        await _send_blocks(connection, status, headers, body)
+    finally:
+        _line.remove(connection)
+
+
+def _is_behind(connection: "Connection") -> bool:
+    """A stranger, who may ask for a page and never read it, holds up only other strangers."""
+    return any(each.trusted >= connection.trusted for each in _line[: _line.index(connection)])
+
+
+async def _send_blocks(
+    connection: "Connection", status: bytes, headers: bytes, body: "Message"
+) -> None:
     head = connection.head
     opening, size, held = head.response(status, None, headers), memory.block_size, []
     segments = 0
