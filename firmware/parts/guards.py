@@ -99,7 +99,7 @@ class Output(Part):
             self.ended = -1
         if self.ended:
             parts.control.log_end(self)
-        super().step(elapsed)
+        Part.step(self, elapsed)
 
 
 def check() -> None:

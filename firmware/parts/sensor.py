@@ -45,7 +45,7 @@ class Sensor(Part):
         else:
             self.due = min(self.due - 1, 0)  # below zero, it counts the steps that it has waited
             self.poll()
-        super().step(elapsed)
+        Part.step(self, elapsed)  # super() would cost more than all the rest
 
     def poll(self) -> bool:
         """Take a reading, or begin to. False if that has to wait for other measurements."""
