@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         cipher,
         faults,
         late_status,
+        log_entries,
         log_reader,
         panel,
         sample_questions,

@@ -2,7 +2,7 @@
 
 This is on the path of every tool call, so it only notes the raw facts, as a line of JSON:
 [uptime, client, action, result, refused, calls, arguments]. `calls` is 0 for what was no tool call.
-`log_reader` makes them fit to be seen, and `history.actions` keeps them on flash.
+`log_entries` makes them fit to be seen, and `history.actions` keeps them on flash.
 """
 
 import json
@@ -98,7 +98,7 @@ def line(facts: "Facts | bytes") -> bytes:
         return facts
     text = json.dumps(facts, separators=(",", ":"))
     if len(text) > _LONGEST or len(entry := text.encode()) > _LONGEST:
-        entry = firmware.log_reader.shortened(facts, _LONGEST)
+        entry = firmware.log_entries.shortened(facts, _LONGEST)
     return entry
 
 

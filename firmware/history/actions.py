@@ -11,7 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from chipmcp.hints import Json
     from firmware.history.journal import Record
 
 PAGEABLE = True
@@ -45,14 +44,14 @@ def _unsaved(now: int) -> "Iterator[Record]":
     """Oldest first."""
     entries = firmware.log_reader.latest(action_log.unsaved)
     for index, entry in enumerate(entries):
-        facts = firmware.log_reader.cleaned(entry)
+        facts = firmware.log_entries.cleaned(entry)
         when = now - system.uptime + facts[0]
         if not index and action_log.unsaved > len(action_log.buffer):
             yield when, b'[0,"device","log","Some actions came too fast to keep.",true,0,null]'
         yield when, json.dumps(facts, separators=(",", ":")).encode()
 
 
-def search(hours: "float | None", part: "str | None", skip: int) -> "Iterator[Json]":
+def search(hours: "float | None", part: "str | None", skip: int) -> "Iterator[bytes]":
     if not (hours or part or skip):
         return firmware.log_reader.read()
     if not memory.has_room(2 * memory.MODULE + 500 * _PAGE, True):  # each is read, then encoded
@@ -64,8 +63,8 @@ def search(hours: "float | None", part: "str | None", skip: int) -> "Iterator[Js
         memory.relax()
         _collect(records, since, part, skip, found)
     memory.tidy()  # or what comes next would lie all over the heap
-    reader = firmware.log_reader
-    return map(lambda each: reader.described(json.loads(each[1]), now - each[0]), reversed(found))
+    described = firmware.log_entries.described
+    return map(lambda each: described(json.loads(each[1]), now - each[0]), reversed(found))
 
 
 def _collect(

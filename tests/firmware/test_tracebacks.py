@@ -14,7 +14,7 @@ import firmware
 
 def setup(server):
     def misuse():
-        firmware.log_reader.cleaned(b"[1]")
+        firmware.log_entries.cleaned(b"[1]")
 
     def exhaust():
         return bytearray(1_000_000)
@@ -66,8 +66,8 @@ def traceback_of(sim, tool):
 def test_through_the_library_the_app_and_the_firmware(sim):
     (*library, app, _, firmware), error = traceback_of(sim, "misuse")
     assert library and all(file.startswith("chipmcp.") for file, _ in library)
-    assert app == ("app.py", 'firmware.log_reader.cleaned(b"[1]")')
-    assert firmware[0] == "firmware.log_reader" and firmware[1].endswith("= facts")
+    assert app == ("app.py", 'firmware.log_entries.cleaned(b"[1]")')
+    assert firmware[0] == "firmware.log_entries" and firmware[1].endswith("= facts")
     assert error.startswith("ValueError")
 
 

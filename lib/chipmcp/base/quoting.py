@@ -21,7 +21,7 @@ def quoted(data: "Any") -> "Part":
     if isinstance(data, str):
         return encode(data) if len(data) < _CHUNK else (_text, data)
     if isinstance(data, map):  # JSON an item at a time, so the array needs no block of its own
-        return _array, [encode(item) for item in data]
+        return _array, [item if type(item) is bytes else encode(item) for item in data]
     return base.blobs.quoted(data)
 
 
