@@ -112,7 +112,7 @@ def rest() -> None:
     if _held:  # work is under way, such as reading a long body, and what it keeps must lie low
         return
     relax()
-    for _ in range(min(_spare + _RESERVE // 4, _RESERVE) // _UNIT):
+    for _ in range(min(_spare + _RESERVE // 4, _RESERVE // 3) // _UNIT):
         object()
 
 
