@@ -20,7 +20,10 @@ def read() -> "Iterator[bytes]":
     if intrusion := action_log.intrusion:
         earlier = [each for each in entries if _uptime(each) <= _uptime(intrusion)]
         entries.insert(len(earlier), intrusion)
-    return map(firmware.log_entries.shown, entries)
+    shown = firmware.log_entries.shown
+    for index, entry in enumerate(entries):  # now, so that this code can leave before more comes
+        entries[index] = shown(entry)
+    return map(bytes, entries)
 
 
 def latest(size: int) -> "list[bytes]":

@@ -17,11 +17,11 @@ _STEPS = (300, 1800, 7200, 14400)  # the first three are the tiers' periods
 def get(part: str, hours: float, field: str) -> "Report":
     if part not in system.parts:
         raise ToolError("part must be one of %s." % ", ".join(parts.ids))
+    if not memory.has_room(2 * memory.MODULE + 2000, True):  # for the journal's code, and tables
+        raise ToolError("The device is short of memory. Try again in a moment.")
     keys = history.recorder.keys_of(system.parts[part])
     if field not in keys:
         raise ToolError("field must be one of %s for %s." % (", ".join(sorted(keys)), part))
-    if not history.journal.has_room():
-        raise ToolError("The device is short of memory. Try again in a moment.")
     wanted = [keys[field]]
     if "on" in keys or parts.facts(part)["fields"]["value"] == "flag":
         wanted.append(keys.get("on", keys["value"]))

@@ -2,6 +2,8 @@
 
 import select
 
+from micropython import const
+
 from chipmcp.base.memory import pager
 from firmware import network, say, system
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 __getattr__ = pager(__name__)
 
+_CLOCK_PATIENCE = const(300)  # seconds. NTP's thread takes memory that busy clients need
+
 clock_due = 0  # the uptime at which to ask NTP
 is_joining = False
 finder: "socket | None" = None  # where `chipmcp boards find` asks
@@ -40,7 +44,7 @@ def check() -> None:
             is_well = finder and wlan.ifconfig()[0] == system.address
         if not is_well:
             network.wifi.start()
-        elif system.uptime >= clock_due:
+        elif system.uptime >= clock_due + (_CLOCK_PATIENCE if system.server.is_busy else 0):
             network.ntp.start()
         elif finder and poller.poll(0):
             network.identity.tell(finder)

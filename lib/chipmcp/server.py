@@ -27,6 +27,7 @@ class Server:
     started = False
     transports = 0
     heard = 0  # messages in this second
+    is_busy = False  # it heard several in the last one
     stamp = b""  # of a stateless result, once there has been one
     # Replaced rather than changed, so that a server that has none pays for none.
     features: "tuple[str, ...]" = ("logging", "subscriptions")  # whose methods are offered
@@ -200,7 +201,8 @@ class Server:
             await asyncio.sleep(1)
             try:
                 seconds = (seconds + 1) % 4
-                if self.heard > 1:  # a crowd leaves lasting objects, which must lie low
+                self.is_busy = self.heard > 1
+                if self.is_busy:  # a crowd leaves lasting objects, which must lie low
                     memory.tidy()
                 elif not seconds:
                     memory.rest()

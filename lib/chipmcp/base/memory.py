@@ -160,6 +160,16 @@ def release() -> int:
     return tidy()
 
 
+def next_step() -> None:
+    """Page out what the last step of a request has used. Call it only while memory `is_short`.
+
+    The collector takes old words on the stack for pointers. Done from deeper down, as when the next
+    module loads, it would find the last ones there, and keep them for the rest of the request.
+    """
+    if _drop(len(_loaded), 0):
+        tidy()
+
+
 def room_left(limits: "Limits") -> int:
     """What a program may still keep for good, and serve clients up to these limits."""
     for_requests = _WORKING_SET * MODULE + BODY_COPIES * max(limits.body - CHIP_BODY, 0)
@@ -227,7 +237,7 @@ def _make_room_for_code() -> None:
     global _spare
     # Code splinters the room that it fills, so past eight modules it gets only two thirds of that.
     wanted = max(2, len(_loaded) // 2 - 2) * MODULE
-    if _spare < wanted + _RESERVE:
+    if _spare < wanted + _RESERVE and (len(_loaded) > len(set(_held)) or not is_short):
         _free(wanted, 0)
     _spare -= MODULE
 

@@ -42,6 +42,8 @@ class Entry:
         try:
             if not checked:
                 arguments = members(self.signature, arguments, not self.read_only)
+            if memory.is_short:
+                memory.next_step()
             handler, first = self.handler, ()
             if type(handler) is tuple:
                 handler, first = getattr(getattr(handler[0], handler[1]), handler[2]), handler[3:]
@@ -54,6 +56,8 @@ class Entry:
             if value is not True and type(value) is not str and hasattr(value, "send"):
                 pending = self._wait(request, value)
                 return request.server.with_context(pending) if self.context else pending
+            if memory.is_short:
+                memory.next_step()
             return self.succeed(request, value)
         except Exception as error:
             return self.fail(request, error)

@@ -70,7 +70,10 @@ def _call(
             if params is not None and params != []:  # which is how PHP writes an empty object
                 raise core.failures.invalid_param(request, "")
             request.params = {}
-        outcome = server.route(request)(request)
+        answer = server.route(request)
+        if memory.is_short:
+            memory.next_step()
+        outcome = answer(request)
         if type(outcome) is not bytes and type(outcome) is not list:
             if hasattr(outcome, "send"):
                 calls.start(request, outcome)

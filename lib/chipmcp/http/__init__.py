@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         body,
         crowding,
         lateness,
+        lingering,
         long_head,
         options,
         outgoing,

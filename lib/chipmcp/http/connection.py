@@ -59,6 +59,8 @@ class Connection:
                 if memory.is_short:
                     await self._take_turn()
                 start = (self.head and self.head.match(self.data)) or await self._read_head()
+                if memory.is_short:
+                    memory.next_step()
                 if pending := self._take_body(start):
                     await pending
                     pending = None

@@ -1,9 +1,7 @@
 """The responses that end a connection."""
 
-from .. import core
-from ..base import memory
+from .. import core, http
 from ..base.codec import encode
-from ..base.port import ticks_ms
 from .head import JSON, Head, HttpError, bad_request
 
 TYPE_CHECKING = False
@@ -37,21 +35,8 @@ def no_room() -> HttpError:
 
 
 def refuse(connection: "Connection", error: Exception) -> "Pending":
-    connection.data = b""
-    connection.trusted = connection.receiving = connection.bulky = False
-    return memory.holding(__name__, _linger(connection, _response(connection.head, error)))
-
-
-async def _linger(connection: "Connection", response: bytes) -> None:
-    """Closing on unread input resets the connection, and the answer may be lost."""
-    try:
-        await connection.send(response)
-        connection.lingering = True
-        for _ in range(1024):
-            connection.since = ticks_ms()
-            await connection.receive()
-    except (OSError, EOFError):
-        pass
+    response = _response(connection.head, error)
+    return http.lingering.after(connection, response)
 
 
 def time_out(connection: "Connection") -> None:
