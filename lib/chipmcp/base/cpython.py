@@ -93,7 +93,7 @@ class Link(asyncio.BufferedProtocol):
         self.transport.write(data)
         return not (self.paused or self.transport.is_closing())
 
-    def write_pieces(self, pieces: list[bytes]) -> bool:
+    def write_pieces(self, pieces: tuple[bytes, ...]) -> bool:
         return self.write(b"".join(pieces))
 
     async def drain(self) -> None:

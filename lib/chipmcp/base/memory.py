@@ -48,6 +48,7 @@ _REQUEST = (_WORKING_SET + 3) * MODULE  # with its data
 serving = False
 is_short = False  # a request's code does not fit all at once, so do without what you can
 block_size = 1300  # of what is sent in blocks; less in a full heap, where large gaps are few
+threads: "list[object]" = []  # what runs in one. Their stacks come out of the network's memory
 passing = 0  # coroutines that hold code, and will soon end
 page_in = __import__  # a release has a way that leaves one name fewer
 _spare = 0  # free beyond the reserve at the last collection, less what has been granted since
@@ -149,38 +150,40 @@ def has_gaps(size: int, largest: int = 0) -> bool:
 def _free(size: int, kept: int) -> None:
     if is_short:  # so that one collection will do
         _drop(len(_loaded) - (_spare >= size), kept)
+    _wipe_stack()
     tidy()
     while _spare < size and _drop((size - _spare) // MODULE + 3, kept):
+        _wipe_stack()
         tidy()
 
 
 def release() -> int:
     """Page out all that can be, and return the free bytes."""
     _drop(len(_loaded), 0)
+    _wipe_stack()
     return tidy()
 
 
 def next_step() -> None:
-    """Page out what the last step of a request has used. Call it only while memory `is_short`.
+    """While memory `is_short`, page out what the last step of a request has used.
 
-    The collector takes old words on the stack for pointers. Done from deeper down, as when the next
-    module loads, it would find the last ones there, and keep them for the rest of the request.
+    Later, that step's words would lie inside the frames of the next, where nothing can wipe them.
     """
     if _drop(len(_loaded), 0):
+        _wipe_stack()
         tidy()
+
+
+def _wipe_stack(depth: int = 5) -> None:
+    """The collector takes old words on the stack for pointers, and so keeps code that has run."""
+    if depth:
+        _wipe_stack(depth - 1)
 
 
 def room_left(limits: "Limits") -> int:
     """What a program may still keep for good, and serve clients up to these limits."""
     for_requests = _WORKING_SET * MODULE + BODY_COPIES * max(limits.body - CHIP_BODY, 0)
-    return _truly_free(4) - _RESERVE - for_requests - limits.connections * _CLIENT
-
-
-def _truly_free(depth: int) -> int:
-    """Old words on the stack keep set-up code alive, until calls at several depths wipe them."""
-    if depth:
-        _truly_free(depth - 1)
-    return release()
+    return release() - _RESERVE - for_requests - limits.connections * _CLIENT
 
 
 def is_starved() -> bool:
@@ -237,7 +240,8 @@ def _make_room_for_code() -> None:
     global _spare
     # Code splinters the room that it fills, so past eight modules it gets only two thirds of that.
     wanted = max(2, len(_loaded) // 2 - 2) * MODULE
-    if _spare < wanted + _RESERVE and (len(_loaded) > len(set(_held)) or not is_short):
+    is_swept = is_short and len(_loaded) <= len(_held)  # by `next_step`
+    if _spare < wanted + _RESERVE and not is_swept:
         _free(wanted, 0)
     _spare -= MODULE
 

@@ -51,7 +51,7 @@ if TYPE_CHECKING or sys.implementation.name == "micropython":
             self.unsent = memoryview(data)[count or 0 :]
             return False
 
-        def write_pieces(self, pieces: "list[bytes]") -> bool:
+        def write_pieces(self, pieces: "tuple[bytes, ...]") -> bool:
             """As `write`, in one segment, which takes no block of the heap."""
             if sum(map(len, pieces)) > len(_buffer):
                 return self.write(b"".join(pieces))

@@ -18,8 +18,6 @@ PAGEABLE = True
 
 _STACK = 5000  # bytes
 
-_running: "list[Handler]" = []
-
 
 def run(function: "Handler", *arguments: "Any") -> "Pending":
     """Await this for what the function returns or raises."""
@@ -30,11 +28,11 @@ async def _run(function: "Handler", arguments: "tuple[Any, ...]") -> "Any":
     since, outcome = ticks_ms(), []
     while elapsed(since) < _patience():
         await asyncio.sleep(0.02)
-    _running.append(function)
+    memory.threads.append(function)
     try:
         _thread.start_new_thread(_call, (function, arguments, outcome))
     except OSError:
-        _running.remove(function)
+        memory.threads.remove(function)
         raise
     while not outcome:
         await asyncio.sleep(0.02)
@@ -45,7 +43,7 @@ async def _run(function: "Handler", arguments: "tuple[Any, ...]") -> "Any":
 
 def _patience() -> int:
     """Milliseconds. Output gets few, since a small chip's network may never have more to spare."""
-    if _running:
+    if memory.threads:
         return 6000
     return 1000 if memory.is_congested(_STACK) else 0
 
@@ -56,4 +54,4 @@ def _call(function: "Handler", arguments: "tuple[Any, ...]", outcome: "list[Any]
     except Exception as error:
         outcome.append(error)
     finally:
-        _running.remove(function)
+        memory.threads.remove(function)

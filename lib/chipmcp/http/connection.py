@@ -143,17 +143,26 @@ class Connection:
         if was_held_up or self.overtaken:
             http.lateness.assess(self, head, was_held_up)
         response: "Any" = respond(self, head, body)
-        if type(response) is bytes:
-            return None if self.link.write(response) else self.drain()
-        return response
+        if type(response) is not bytes:
+            return response
+        if memory.threads:  # too little may be left even for a short reply
+            return self.send(response)
+        return None if self.link.write(response) else self.drain()
 
     async def receive(self) -> bytes:
         if data := await self.link.receive():
             return data
         raise EOFError
 
-    async def send(self, data: bytes) -> None:
-        if not self.link.write(data):
+    async def send(self, *pieces: bytes) -> None:
+        """Write them as one, once the network has the memory for it, or after a second."""
+        sending, waited_ms = self.sending, 0
+        while waited_ms < 1000 and memory.is_congested(0, waited_ms):
+            self.sending, self.since = True, ticks_ms()  # so that it is not taken for idle
+            await asyncio.sleep(0.01)
+            waited_ms += 10
+        self.sending = sending
+        if not self.link.write_pieces(pieces):
             await self.drain()
 
     async def drain(self) -> None:
@@ -167,10 +176,6 @@ class Connection:
         `opening` is the response's head, if it is due.
         """
         self.sending = self.sending or not self.writer  # an error can now only cut the reply short
-        for waited_ms in range(0, 1000, 10):
-            if not memory.is_congested(0, waited_ms):
-                break
-            await asyncio.sleep(0.01)
         pieces: "Any" = [opening] + as_parts(block)
         if self.head.chunks:
             if size := sum(map(len, pieces)) - len(opening):
@@ -178,8 +183,7 @@ class Connection:
                 pieces.append(b"\r\n")
             if last:
                 pieces.append(b"0\r\n\r\n")
-        if not self.link.write_pieces(pieces):
-            await self.drain()
+        await self.send(*pieces)
         self.sending = self.sending and not last
         self.since = ticks_ms()
 

@@ -88,7 +88,6 @@ async def _send_blocks(
                 await asyncio.sleep(0)
     if opening:
         opening = head.response(status, b"", headers, sum(map(len, held)))
-        if not connection.link.write_pieces([opening] + held):
-            await connection.drain()
+        await connection.send(opening, *held)
     else:
         await connection.send_block(held, last=True)
