@@ -48,6 +48,9 @@ def run() -> None:
 
 
 async def _main() -> None:
+    # The event loop's frame has just been made. A pointer to its end keeps whatever comes to lie
+    # behind it for good, so that had better be this than a module.
+    bytearray(256)
     # Objects never move. Collecting often packs the lasting ones together, where otherwise they
     # would be strewn over the whole heap. Once the server starts, the library sets the pace.
     if hasattr(gc, "threshold"):  # CPython has none

@@ -52,6 +52,7 @@ threads: "list[object]" = []  # what runs in one. Their stacks come out of the n
 passing = 0  # coroutines that hold code, and will soon end
 page_in = __import__  # a release has a way that leaves one name fewer
 _spare = 0  # free beyond the reserve at the last collection, less what has been granted since
+_is_swept = False  # by `next_step`, so the next module needs no collection
 _loaded: "list[str]" = []  # the pageable modules, least recently used first
 _held: "list[str]" = []  # those whose coroutines are waiting
 
@@ -169,7 +170,8 @@ def next_step() -> None:
 
     Later, that step's words would lie inside the frames of the next, where nothing can wipe them.
     """
-    if _drop(len(_loaded), 0):
+    global _is_swept
+    if _is_swept := _drop(len(_loaded), 0):
         _wipe_stack()
         tidy()
 
@@ -236,14 +238,15 @@ def load(path: str) -> "Any":
 
 
 def _make_room_for_code() -> None:
-    """A collection costs more than the loading does, so a roomy heap goes without."""
-    global _spare
+    """Among much garbage, code would come to lie all over the heap. Else spare a collection."""
+    global _spare, _is_swept
     # Code splinters the room that it fills, so past eight modules it gets only two thirds of that.
     wanted = max(2, len(_loaded) // 2 - 2) * MODULE
-    is_swept = is_short and len(_loaded) <= len(_held)  # by `next_step`
-    if _spare < wanted + _RESERVE and not is_swept:
+    if not _is_swept and (
+        _spare < wanted + _RESERVE or budget - mem_alloc() < _spare + _RESERVE // 2
+    ):
         _free(wanted, 0)
-    _spare -= MODULE
+    _spare, _is_swept = _spare - MODULE, False
 
 
 def holding(path: str, pending: "Pending", brief: bool = False, module: "Any" = None) -> "Pending":

@@ -55,7 +55,7 @@ def patch(link: "Any") -> None:
 def keep_signals_off_the_stack() -> None:
     """A signal saves old registers there, and the collector would keep what they point to."""
     stack = struct.pack(b"PPP", function(b"p malloc l")(65536), 0, 65536)
-    function(b"i sigaltstack Pp")(stack, None)
+    function(b"i sigaltstack pp")(stack, None)
     action = bytearray(152)  # Linux's struct sigaction, on x86-64
     function(b"i sigaction ipp")(28, None, action)
     action[139] |= 8  # SA_ONSTACK
