@@ -11,8 +11,6 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-_CHUNK = 486  # a multiple of 3, so that the Base64 of chunks can be joined
-
 
 def quoted(data: "Any") -> "Part":
     if isinstance(data, (bytearray, memoryview)):
@@ -25,25 +23,31 @@ def quoted(data: "Any") -> "Part":
     raise TypeError(type(data).__name__)
 
 
+def _chunk_size() -> int:
+    """A multiple of 3, so that the Base64 of chunks can be joined. That fits in half a block."""
+    return memory.block_size // 8 * 3
+
+
 def _binary(data: bytes) -> "Iterator[bytes]":
     yield b'"'
-    for start in range(0, len(data), _CHUNK):
-        yield binascii.b2a_base64(data[start : start + _CHUNK], newline=False)
+    size = _chunk_size()
+    for start in range(0, len(data), size):
+        yield binascii.b2a_base64(data[start : start + size], newline=False)
     yield b'"'
 
 
 def _file(path: str, text: bool) -> "Iterator[bytes]":
     with open(path, "rb") as file:
         yield b'"'
-        rest = b""
-        while chunk := rest + file.read(_CHUNK - len(rest)):
+        rest, size = b"", _chunk_size()
+        while chunk := rest + file.read(size - len(rest)):
             if not text:
                 yield binascii.b2a_base64(chunk, newline=False)
                 continue
             end = len(chunk)
-            if end == _CHUNK:  # its last character may be cut, so that waits for the next chunk
+            if end == size:  # its last character may be cut, so that waits for the next chunk
                 end -= 1
-                while end > _CHUNK - 4 and chunk[end] & 0xC0 == 0x80:
+                while end > size - 4 and chunk[end] & 0xC0 == 0x80:
                     end -= 1
             rest = chunk[end:]
             yield encode(_repaired(chunk[:end]))[1:-1]
