@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         log_entries,
         log_reader,
         panel,
+        patience,
         sample_questions,
         sensors,
         shutdown,

@@ -1,7 +1,6 @@
 """Takes the latest entries out of the action log's buffer, for device://log and for the flash."""
 
 import firmware
-from chipmcp import ToolError
 from chipmcp.base import memory
 from firmware import action_log
 
@@ -9,14 +8,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from chipmcp.hints import Pending
+
 PAGEABLE = True
 
 
-def read() -> "Iterator[bytes]":
-    entries = latest(len(action_log.buffer))[-12:]
-    size = memory.MODULE // 2 + 250 * len(entries)  # they are all encoded at once
-    if not memory.has_room(size, True):
-        raise ToolError("The device is short of memory. Try again in a moment.")
+def read() -> "Iterator[bytes] | Pending":
+    size = memory.MODULE // 2 + 250 * len(_page())  # they are all encoded at once
+    return _shown() if memory.has_room(size, True) else firmware.patience.when_room(size, _shown)
+
+
+def _page() -> "list[bytes]":
+    return latest(len(action_log.buffer))[-12:]
+
+
+def _shown() -> "Iterator[bytes]":
+    entries = _page()
     if intrusion := action_log.intrusion:
         earlier = [each for each in entries if _uptime(each) <= _uptime(intrusion)]
         entries.insert(len(earlier), intrusion)

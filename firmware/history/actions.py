@@ -3,7 +3,6 @@
 import json
 
 import firmware
-from chipmcp import ToolError
 from chipmcp.base import memory
 from firmware import action_log, history, system
 
@@ -11,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from chipmcp.hints import Pending
     from firmware.history.journal import Record
 
 PAGEABLE = True
@@ -51,11 +51,16 @@ def _unsaved(now: int) -> "Iterator[Record]":
         yield when, json.dumps(facts, separators=(",", ":")).encode()
 
 
-def search(hours: "float | None", part: "str | None", skip: int) -> "Iterator[bytes]":
+def search(hours: "float | None", part: "str | None", skip: int) -> "Iterator[bytes] | Pending":
     if not (hours or part or skip):
         return firmware.log_reader.read()
-    if not memory.has_room(2 * memory.MODULE + 500 * _PAGE, True):  # each is read, then encoded
-        raise ToolError("The device is short of memory. Try again in a moment.")
+    size = 2 * memory.MODULE + 500 * _PAGE  # each is read, then encoded
+    if memory.has_room(size, True):
+        return _found(hours, part, skip)
+    return firmware.patience.when_room(size, _found, hours, part, skip)
+
+
+def _found(hours: "float | None", part: "str | None", skip: int) -> "Iterator[bytes]":
     now, found = history.journal.now(), []
     since = now - round(hours * 3600) if hours else 0
     skip = _collect(reversed(list(_unsaved(now))), since, part, skip, found)

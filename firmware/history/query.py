@@ -1,24 +1,31 @@
 """self.get_history: shares the records out among at most 50 points."""
 
+import firmware
 from chipmcp import ToolError
 from chipmcp.base import memory
 from firmware import history, parts, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from chipmcp.hints import Pending
     from firmware.history.report import Report
     from firmware.history.tiers import Span
 
 PAGEABLE = True
 
 _STEPS = (300, 1800, 7200, 14400)  # the first three are the tiers' periods
+_ROOM = 2 * memory.MODULE + 2000  # for the journal's code, and the tables
 
 
-def get(part: str, hours: float, field: str) -> "Report":
+def get(part: str, hours: float, field: str) -> "Report | Pending":
     if part not in system.parts:
         raise ToolError("part must be one of %s." % ", ".join(parts.ids))
-    if not memory.has_room(2 * memory.MODULE + 2000, True):  # for the journal's code, and tables
-        raise ToolError("The device is short of memory. Try again in a moment.")
+    if memory.has_room(_ROOM, True):
+        return _report(part, hours, field)
+    return firmware.patience.when_room(_ROOM, _report, part, hours, field)
+
+
+def _report(part: str, hours: float, field: str) -> "Report":
     keys = history.recorder.keys_of(system.parts[part])
     if field not in keys:
         raise ToolError("field must be one of %s for %s." % (", ".join(sorted(keys)), part))

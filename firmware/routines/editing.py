@@ -1,5 +1,6 @@
 """The tools that make, pause and delete routines."""
 
+import firmware
 from chipmcp import ToolError
 from chipmcp.base import memory
 from firmware import routines
@@ -11,20 +12,28 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
+_CHECKING = 6 * memory.MODULE  # for the code that checks and saves a routine
+
 
 def set(ctx: "Context") -> "Json | Pending":
     name, keys, paused = routines.request.read(ctx.arguments)
+    if paused and not keys:  # it may switch off, so it waits for nothing
+        old = routines.request.find(name, False)
+        entry = routines.store.get(old)
+        routines.changes.pause(old)
+        return routines.report.describe(old, entry)
+    if memory.has_room(_CHECKING, True):
+        return _make(ctx, name, keys, paused)
+    return firmware.patience.when_room(_CHECKING, _make, ctx, name, keys, paused)
+
+
+def _make(ctx: "Context", name: str, keys: "Json", paused: "bool | None") -> "Json | Pending":
     entry, is_own = {"name": name, "keys": keys}, False
     if not keys and paused is not None:
         old = routines.request.find(name, False)
         entry, is_own = routines.store.get(old), old.is_own
-        if paused:
-            routines.changes.pause(old)
-            return routines.report.describe(old, entry)
     else:
         routines.request.admit(name)
-    if not memory.has_room(memory.budget // 16, True):  # for the code that checks it
-        raise ToolError("The board is short of memory. Try again in a moment.")
     new, needs_consent = routines.loading.make(entry, is_own)
     if new.error:
         raise ToolError(new.error + ".")

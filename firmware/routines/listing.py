@@ -1,9 +1,14 @@
 """The tool that lists routines."""
 
+import firmware
 from chipmcp import ToolError
 from chipmcp.base import memory
 from chipmcp.base.codec import encode
 from firmware import clock, routines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from chipmcp.hints import Pending
 
 PAGEABLE = True
 
@@ -16,11 +21,16 @@ class _Pieces:
 
     def append(self, text: bytes) -> None:
         if not memory.has_room(2 * len(text), True):
-            raise ToolError("The board is short of memory. Try again in a moment.")
+            raise ToolError("The device is short of memory. Try again in a moment.")
         self.json_pieces.append(text)
 
 
-def read() -> _Pieces:
+def read() -> "_Pieces | Pending":
+    size = 3 * memory.MODULE + 400 * len(routines.entries)
+    return _list() if memory.has_room(size, True) else firmware.patience.when_room(size, _list)
+
+
+def _list() -> _Pieces:
     text, comma = _Pieces(), b""
     zone, now = routines.times.name, routines.times.text(clock.now())
     text.append(b'{"timezone":%s,"now":%s,"routines":[' % (encode(zone), encode(now)))

@@ -1,18 +1,20 @@
-"""The whole firmware, with every output wired, in a plain ESP32's heap."""
+"""The whole firmware in a plain ESP32's heap."""
 
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
+import pytest
+
 from support.device import HSV, STATUS, THEME, VOLUME
 from support.sim import C3_HEAP, simulator
 
 ROUNDS = 40
 TOKEN = "a-token-of-some-length"
-# 8 KB of a chip's heap is 12 KB of the simulator's, whose objects are half as large again.
-KEEPS_12_KB = """
-kept = [bytearray(480) for _ in range(24)]  # each takes 512 bytes
+# 1 KB of a chip's heap is 1.5 KB of the simulator's, whose objects are half as large again.
+KEEPS_KILOBYTES = """
+kept = [bytearray(480) for _ in range(3 * %d)]  # each takes 512 bytes
 
 def setup(server): pass
 """
@@ -56,8 +58,9 @@ def work(wire, hue):
     connection.close()
 
 
-def test_four_clients_with_one_streaming_leave_8_kb_for_the_app(tmp_path):
-    with simulator(tmp_path, app=KEEPS_12_KB, token=TOKEN) as sim:
+@pytest.mark.parametrize(("toml", "kept"), [("", 16), (None, 8)], ids=["default", "all wired"])
+def test_four_clients_with_one_streaming_leave_room_for_the_app(tmp_path, toml, kept):
+    with simulator(tmp_path, toml, KEEPS_KILOBYTES % kept, token=TOKEN) as sim:
         assert "safe mode" not in sim.console(), sim.console()
         watcher, bare, session, modern = (sim.wire(token=TOKEN) for _ in range(4))
         stream = watcher.initialize().stream()
@@ -72,11 +75,6 @@ def test_four_clients_with_one_streaming_leave_8_kb_for_the_app(tmp_path):
         assert set(methods) == {"notifications/resources/updated"}
         stream.close()
         assert "MemoryError" not in sim.console() and len(sim.events("boot")) == 1
-
-
-def test_an_app_of_16_kb_boots_and_serves(tmp_path):
-    with simulator(tmp_path, app=KEEPS_12_KB.replace("range(24)", "range(48)")) as sim:
-        assert "safe_mode" not in sim.wire().call(STATUS)["structuredContent"]
 
 
 def test_code_that_a_client_used_is_still_loaded_after_a_pause(tmp_path):
