@@ -42,6 +42,7 @@ SECTIONS = {
         waits,
     )
 }
+COUNTED = {"paced", "greenhouse", "features", "parts", "targets", "operations", "scaling", "mqtt"}
 
 
 def main() -> str | None:
@@ -57,9 +58,7 @@ def main() -> str | None:
         parser.error(f"no section is called {min(unknown)}; choose from {', '.join(SECTIONS)}")
     report = Report()
     try:
-        if {"paced", "greenhouse", "parts", "targets", "operations", "scaling", "mqtt"} & set(
-            names
-        ):
+        if COUNTED.intersection(names):
             require_valgrind()
         for name in names:
             SECTIONS[name].run(report)
