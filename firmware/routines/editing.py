@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 PAGEABLE = True
 
-_CHECKING = 6 * memory.MODULE  # for the code that checks and saves a routine
+_CHECKING = 4 * memory.MODULE  # for the code that checks and saves a routine
 
 
 def set(ctx: "Context") -> "Json | Pending":

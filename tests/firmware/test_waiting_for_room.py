@@ -1,4 +1,4 @@
-"""The tools that need much heap wait for it, however little is left when they are called."""
+"""The tools that need much heap wait for it, even in a project that only just fits."""
 
 import json
 
@@ -15,8 +15,15 @@ FILLS_THE_HEAP = """
 import asyncio
 from chipmcp import Int
 from chipmcp.base import memory
+from firmware import system
 
-kept = []
+kept, for_good = [], []
+
+def ballast(size):
+    chain = None
+    for _ in range(size // 256):
+        chain = (chain, bytes(160))  # 256 bytes in all
+    return chain
 
 async def let_go():
     await asyncio.sleep(0.3)
@@ -26,10 +33,10 @@ def setup(server):
     @server.tool("Fills the heap for a moment.", Int("leave", "Bytes"))
     def fill(leave):
         kept.clear()
-        chain = None
-        for _ in range((memory.release() - leave) // 256):
-            chain = (chain, bytes(160))  # 256 bytes in all
-        kept.append(chain)
+        if not for_good:
+            memory.release()
+            for_good.append(ballast(system.room))
+        kept.append(ballast(memory.release() - leave))
         memory.tidy()
         asyncio.create_task(let_go())
 """
@@ -59,7 +66,7 @@ def test_it_succeeds_and_the_heap_never_overflows(tmp_path, use):
     with simulator(tmp_path, PROJECT, FILLS_THE_HEAP, heap=C3_HEAP) as sim:
         wire = sim.wire().modern()
         accepted(wire, "pump_set", on=False)
-        for leave in range(28_000, 14_000, -500):
+        for leave in range(32_000, 21_000, -500):  # down to the reserve, which requests rely on
             wire.call("fill", leave=leave)
             use(wire)
             sim.control("skip 1s")
