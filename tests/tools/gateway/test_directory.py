@@ -14,7 +14,7 @@ from chipmcp_tools.gateway.caller import Caller
 from chipmcp_tools.program import free_port
 from support.gateway import User, shed, url_of
 from support.mqtt import Mosquitto
-from support.sim import simulator
+from support.sim import C3_HEAP, simulator
 from support.wire import Wire, eventually, text_of
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")]
@@ -38,7 +38,7 @@ def farm(tmp_path_factory):
     with contextlib.ExitStack() as stack:
         broker = stack.enter_context(Mosquitto(["roses", "broken", "gone", "pond", *CROWD]))
         secrets = {"secrets.toml": f'mqtt_url = "{broker.board_url("pond")}"'}
-        pond = stack.enter_context(simulator(folder, DEVICE, files=secrets))
+        pond = stack.enter_context(simulator(folder, DEVICE, files=secrets, heap=C3_HEAP))
         pond.wait_for("127.0.0.1: connected")
         stack.enter_context(shed("roses", broker, "garden"))
         stack.enter_context(shed("broken", broker, "garden"))
