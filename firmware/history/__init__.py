@@ -9,7 +9,7 @@ import time
 
 from micropython import const
 
-from chipmcp.base.memory import pager
+from chipmcp.base.memory import MODULE, pager
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ _HIGHEST = const(4)
 _VALUE = const(5)
 _SINCE = const(6)
 _FLOATS = const(7)
+
+SAVING = 2 * MODULE + 2000  # bytes of heap for the code and the buffers of a save
 
 tallies: "Any" = None  # an array
 owners: "tuple[Any, ...]" = ()  # each channel's part; a part's channels are neighbours

@@ -22,7 +22,7 @@ _PAGE = 12
 
 def chore() -> int:
     """The recorder brings this forward at each save, and the log when it is filling up."""
-    if (action_log.unsaved or action_log.held) and not history.journal.has_room():
+    if (action_log.unsaved or action_log.held) and not memory.has_room(history.SAVING, True):
         return 10
     save()
     return 60 if action_log.unsaved else 86400

@@ -12,7 +12,6 @@ import os
 import struct
 from binascii import crc32
 
-from chipmcp.base import memory
 from firmware import clock, history, say, system
 
 TYPE_CHECKING = False
@@ -29,11 +28,6 @@ _MARK = b"\nchipmcp1 "
 _HEAD = 18  # bytes of a record's mark, CRC and time
 _WINDOW = 400
 _LONGEST = 1600
-
-
-def has_room() -> bool:
-    """For the other modules and the buffers of a save or a query."""
-    return memory.has_room(memory.MODULE + 2000, True)
 
 
 def now() -> int:

@@ -6,6 +6,7 @@ from array import array
 
 from micropython import const
 
+from chipmcp.base import memory
 from firmware import alerts, history, system
 
 TYPE_CHECKING = False
@@ -46,7 +47,7 @@ def keys_of(part: object) -> "dict[str, bytes]":
 
 
 def chore() -> int:
-    if not history.journal.has_room():
+    if not memory.has_room(history.SAVING, True):
         return 10
     start, end, _ = span = pending()
     if end - start > _PERIOD // 2:

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from . import (
         identity,
         joining,
+        known,
         ntp,
+        outage,
         portal,
         portal_dns,
         portal_form,

@@ -1,8 +1,6 @@
 """The board's own access point, and what is done with the network that its page is given."""
 
 import asyncio
-import json
-import os
 
 import network
 
@@ -38,16 +36,15 @@ class Portal:
             self._open()
         if not self.wanted:
             return False
-        (ssid, key), said, joining = self.wanted, {}, firmware.network.joining
-        if not await joining.connect(wlan, ssid, key, 0, said):
-            self.message = 'Could not join "%s": %s. Nothing was changed.' % (ssid, said[ssid])
+        (ssid, key), said = self.wanted, {}
+        if not await firmware.network.joining.connect(wlan, ssid, key, 0, said):
+            reason = firmware.network.outage.explain(said[ssid])
+            self.message = 'Could not join "%s": %s. Nothing was changed.' % (ssid, reason)
             self.wanted = None
             return False
         self.message = 'Joined "%s" as %s.' % (ssid, wlan.ifconfig()[0])
         try:
-            with open(joining.FILE + ".new", "wb") as file:
-                file.write(json.dumps({"format": 1, "ssid": ssid, "password": key}).encode())
-            os.rename(joining.FILE + ".new", joining.FILE)
+            firmware.network.known.save(ssid, key)
         except OSError as error:
             self.message += " It could not be saved (%r), so a restart will forget it." % error
         say("Wi-Fi: " + self.message)

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
         sensor,
         waiting,
     )
-    from .api import condition, drive, on_change, read, set
+    from .api import condition, on_change, read, set
     from .part import Reading
 
     Facts = dict[str, Any]  # of one part, from chipmcp_tools.project.parts.description
@@ -58,7 +58,7 @@ def facts(id: str, brief: bool = False) -> "Facts":
 
 def __getattr__(name: str) -> "Any":
     """A module loads on first use, and so does `api`, whose functions pass for this package's."""
-    if name in "read set drive on_change condition".split():
+    if name in "read set on_change condition".split():
         return getattr(sys.modules[__name__].api, name)
     from chipmcp.base.memory import pager
 

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     from firmware.parts import Listener
     from firmware.parts.conditions import Comparison
-    from firmware.parts.control import Arguments
     from firmware.parts.part import Reading
 
 PAGEABLE = True
@@ -26,14 +25,7 @@ def read(id: str) -> "Awaitable[Reading]":
 
 def set(id: str, **arguments: object) -> "Awaitable[Reading]":
     """As the tool `ID_set`, through every guard but `confirm`. A refusal raises ToolError."""
-    return drive(id, arguments, "app", True)
-
-
-def drive(
-    id: str, arguments: "Arguments | None", who: str, lasting: bool = False
-) -> "Awaitable[Reading]":
-    """`set`, logged under `who`. None means off. `restore` brings back only what is `lasting`."""
-    return _awaitable(lambda: parts.commands.carry_out(id, arguments, who, lasting))
+    return _awaitable(lambda: parts.commands.carry_out(id, arguments, "app", True))
 
 
 def on_change(id: str) -> "Callable[[Listener], Listener]":

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Awaitable
     from typing import Any
 
+    from chipmcp.core.declaration import Argument
     from firmware.parts import Facts
     from firmware.parts.control import Arguments
     from firmware.parts.part import Reading
@@ -19,13 +20,16 @@ PAGEABLE = True
 
 def checked(id: str, arguments: "Arguments") -> "Arguments":
     """With the defaults filled in. Raises ToolError."""
-    return _checked(parts.facts(id), arguments)
+    return _checked(_declared(parts.facts(id)), arguments)
 
 
-def _checked(facts: "Facts", arguments: "Arguments") -> "Arguments":
+def _declared(facts: "Facts") -> "list[Argument]":
     if "arguments" not in facts:
         raise ToolError("%s is no output, so it cannot be set." % facts["id"])
-    declared = [getattr(chipmcp, kind)(name, **rest) for kind, name, rest in facts["arguments"]]
+    return [getattr(chipmcp, kind)(name, **rest) for kind, name, rest in facts["arguments"]]
+
+
+def _checked(declared: "list[Argument]", arguments: "Arguments") -> "Arguments":
     try:
         core.conversion.refuse_unknown(arguments, [each.name for each in declared])
         return core.conversion.members(declared, arguments, True)
@@ -59,13 +63,19 @@ def switch_off(id: str, who: str, reason: str = "ok") -> None:
 def carry_out(
     id: str, arguments: "Arguments | None", who: str, lasting: bool, reason: str = "ok"
 ) -> "Reading | Awaitable[Reading]":
-    """Only a change or a refusal is logged, so that a loop does not flood the log."""
+    """None means off. `restore` brings back only what is `lasting`.
+
+    Only a change or a refusal is logged, so that a loop does not flood the log.
+    """
     facts, action = parts.facts(id), id + " off"
     before = system.parts[id].reading
     try:
         if arguments is not None:
             action = " ".join([id] + ["%s=%s" % pair for pair in sorted(arguments.items())])
-        result: "Any" = parts.control.request(facts, _meant(facts, arguments), lasting)
+        arguments = _meant(facts, arguments)
+        if memory.is_short:  # the code that checks and the code that acts do not fit together
+            memory.next_step()
+        result: "Any" = parts.control.request(facts, arguments, lasting)
     except ToolError as error:
         action_log.record(who, action, str(error), True)
         raise
@@ -81,7 +91,7 @@ def _meant(facts: "Facts", arguments: "Arguments | None") -> "Arguments":
     if arguments is None:
         return {}
     try:
-        return _checked(facts, arguments)
+        return _checked(_declared(facts), arguments)
     except ToolError:
         if "active" in facts and all(arguments.get(name) == 0 for name in facts["active"]):
             return {}

@@ -19,7 +19,7 @@ def make(entry: "Json", is_own: bool) -> "tuple[Routine, bool]":
     outputs = [id for id in parts.ids if hasattr(system.parts[id], "is_on")]
     try:
         plan = routines.definition.parse(entry["name"], entry["keys"])
-        is_on = routines.binding.bind(plan, entry["keys"], outputs, parts.condition, _wants_on)
+        is_on = routines.binding.bind(plan, entry["keys"], outputs, _condition, _wants_on)
     except ValueError as error:
         routine = with_plan(entry, is_own, {})
         routine.error = str(error)
@@ -41,6 +41,11 @@ def _compact(value: "Any") -> "Any":
     if isinstance(value, list):
         return tuple([_compact(item) for item in value])
     return system.parts[value].id if value in system.parts else value
+
+
+def _condition(text: str) -> "Any":
+    """Passed itself, `parts.condition` would keep its module in the heap throughout."""
+    return parts.condition(text)
 
 
 def _wants_on(id: str, arguments: "Json") -> bool:

@@ -10,7 +10,7 @@ import pytest
 from support import greenhouse
 from support.library import ROOT
 from support.parts import accepted
-from support.routines import listed, make
+from support.routines import listed, make, rises
 from support.sim import simulator
 
 DAYS = int(os.environ.get("CHIPMCP_SOAK_DAYS", 3))
@@ -122,3 +122,32 @@ def test_the_greenhouse_does_what_the_model_says(tmp_path):
         if output in ("pump", "mister"):
             assert lags[1::2] == pytest.approx(lags[::2], abs=2), report
         print(f"{output}: {len(seen)} edges, at most {max(lags):.0f} s late")
+
+
+def test_routines_act_through_an_outage_while_the_sensors_measure(tmp_path):
+    """Each holds code in the heap: the search for Wi-Fi, a measurement and a routine."""
+    before = ["clock 2027-03-28T14:00Z", *weather(air=31, humidity=40, sun=40000, soil=50)]
+    with simulator(tmp_path, PROJECT, before=before) as sim, ThreadPoolExecutor(3) as pool:
+        run = Run(sim, pool)
+        make(run.clients[2], "dew", **greenhouse.DEW)
+        sim.control("skip 1h 300s")
+        list(pool.map(run.look, run.clients))
+        sim.control("wifi down")
+        for air in 31, 17, 27, 31, 17, 27:
+            sim.control(f"set air {air} 50 1013")
+            sim.control("skip 1h 300s")
+        sim.control("skip 1m 10s")
+
+        assert "Traceback" not in sim.console()
+        assert [rises(sim, PINS[output]) for output in ("heater", "mister")] == [2, 2]
+
+
+def test_the_set_up_page_never_takes_the_room_that_routines_need(tmp_path):
+    before = ["wifi down", *weather(air=31, humidity=40, sun=40000, soil=50)]
+    with simulator(tmp_path, PROJECT, before=before, ready=False) as sim:
+        sim.wait_for("still trying")
+        sim.control("skip 7m 10s")
+        sim.control("set air 17 50 1013")
+        sim.control("skip 3m 10s")
+
+        assert sim.level(PINS["heater"]) == 1 and "Traceback" not in sim.console()

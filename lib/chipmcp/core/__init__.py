@@ -4,6 +4,16 @@ from ..base.memory import pager
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from . import batch, conversion, envelope, failures, lifecycle, raw_schema, roster, schemas
+    from . import (
+        batch,
+        complaints,
+        conversion,
+        envelope,
+        failures,
+        lifecycle,
+        raw_schema,
+        roster,
+        schemas,
+    )
 
 __getattr__ = pager(__name__)

@@ -1,5 +1,6 @@
-"""Checks any value against its declaration, converts it, and says what is wrong with a bad one."""
+"""Checks any value against its declaration, and converts it."""
 
+from .. import core
 from ..base.codec import copied, decode, encode
 from ..base.errors import Invalid, McpError
 
@@ -11,14 +12,6 @@ if TYPE_CHECKING:
 PAGEABLE = True
 
 _ADDED_BY_CLIENTS = ("toolCallId", "sessionId", "action", "chatInput")
-_WORDS = {  # for each type: what it is called, and what its bounds count
-    int: ("an integer", ""),
-    float: ("a number", ""),
-    bool: ("a boolean", ""),
-    str: ("a string", " characters"),
-    list: ("an array", " items"),
-    dict: ("an object", " fields"),
-}
 
 
 def members(
@@ -76,7 +69,7 @@ def check(argument: "Argument", given: "Any", acts: bool = False, strict: bool =
         for listed in (argument.min, argument.max) + tuple(argument.choices or ()):
             if type(listed) is type(value) is kind is float and value == decode(encode(listed), 1):
                 return listed
-        raise _complaint(argument, given)
+        raise core.complaints.about(argument, given)
     if not children:
         return value
     if kind is list:
@@ -118,24 +111,3 @@ def _items(argument: "Argument", items: "list[Any]", acts: bool, strict: bool) -
         if low * 0 == high * 0 == 0 and argument.allows(low) and argument.allows(high):
             return items
     return [member(argument, index, item, acts, strict) for index, item in enumerate(items)]
-
-
-def _complaint(argument: "Argument", given: "Any") -> Invalid:
-    """Says what is allowed, so that a model can correct itself."""
-    allowed, unit = _WORDS[argument.kind]
-    low, high = [
-        None if end is None else encode(end).decode() for end in (argument.min, argument.max)
-    ]
-    if argument.choices:
-        allowed = "one of " + encode(argument.choices).decode()
-    elif low is not None and high is not None:
-        allowed += " from %s to %s%s" % (low, high, unit)
-    elif low is not None:
-        allowed += " of at least %s%s" % (low, unit)
-    elif high is not None:
-        allowed += " of at most %s%s" % (high, unit)
-    if given is None:
-        return Invalid("is missing. It must be %s." % allowed)
-    shown = given[:40] if isinstance(given, (str, list)) else given
-    shown = repr(given) if type(given) is float and given * 0 != 0 else encode(shown).decode()
-    return Invalid("must be %s, not %s." % (allowed, shown[:40]))
