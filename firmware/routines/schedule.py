@@ -23,8 +23,11 @@ def start(routine: watch.Routine) -> None:
         routine.state, routine.offs = watch.WAITING, output.offs
     elif routine.state:
         routine.state = routine.end = routine.cooled = 0
+    now = clock.now()
+    if len(routines.entries) == 1:  # none has watched the clock, so the date would pass for new
+        watch.skew = now and now - system.uptime
     if plan:
-        reset(routine, clock.now(), True)
+        reset(routine, now, True)
 
 
 def reset(routine: watch.Routine, now: int, is_first: bool) -> None:

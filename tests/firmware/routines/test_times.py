@@ -4,6 +4,7 @@ import pytest
 
 from support.parts import accepted, pulses
 from support.routines import ON, listed, make, rises
+from support.sim import simulator
 
 LAMP = 27
 FLASH = {"set": "lamp", "to": {"on": True, "seconds": 2}}
@@ -100,3 +101,11 @@ def test_a_long_interval_runs_on_through_a_power_cut(sim, wire):
     assert make(wire, "feed", every="2d", **FLASH)["next"].startswith("2027-01-13T12:0")
     assert runs(sim, "blackout 47h", "skip 50m 5m") == 0
     assert runs(sim, "skip 20m 5m") == 1
+
+
+def test_a_jump_right_after_the_first_routine_is_made_skips_no_run(tmp_path):
+    project = 'builtin_tools = false\ntimezone = "UTC"\n[parts.lamp]\ntype = "switch"\npin = 27'
+    with simulator(tmp_path, project, before=["clock 2027-01-11T11:00Z"]) as sim:
+        sim.until(lambda: sim.last("ntp"))
+        make(sim.wire(), "water", at="14:00", **FLASH)
+        assert runs(sim, "clock 2027-01-11T15:00Z") == 1
