@@ -132,7 +132,7 @@ class SimulatedBoard:
         self.process.stdin.flush()
         (outcome,) = self.until(lambda: self.events("control")[done:])
         if outcome["error"]:
-            raise AssertionError(outcome["error"])
+            raise AssertionError(f"{outcome['error']} The console:\n{self.console()}")
 
     def reboot(self, control: str = "cut") -> None:
         """Cycle the power, or "reset", and wait for the server."""
