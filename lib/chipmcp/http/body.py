@@ -28,6 +28,8 @@ async def _read(connection: "Connection") -> bytes:
         if body.size > granted:
             granted = body.size if connection.head.length else min(2 * body.size, body.limits.body)
             await _make_room(connection, granted)
+        elif granted > 4096:  # among their garbage, the pieces would split the last large gap
+            memory.has_gaps(4 * BLOCK)
         data = await connection.receive()
     connection.data, connection.bulky = rest, False
     return body.take()

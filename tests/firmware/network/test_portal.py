@@ -177,7 +177,7 @@ held = []
 def setup(server):
     @server.tool("Keep all but what the firmware's own chores need.")
     def hoard():
-        while memory.release() > 24_000:
+        while memory.release() > 22_000:
             held.append([bytes(60) for _ in range(8)])
 """
 
