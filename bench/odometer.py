@@ -38,7 +38,7 @@ class Odometer:
     def __init__(self, folder: Path) -> None:
         counts, syscalls = folder / "counts", folder / "syscalls"
         self._counts, self._syscalls = Tally(counts, _COUNT), Tally(syscalls, _FILE_CALL)
-        self._instructions = self._loads = 0
+        self._path, self._instructions, self._loads = counts, 0, 0
         command = ["valgrind", "--tool=callgrind", "--vgdb=no", "--dump-line=no"]
         command += ["--dump-before=poll", "--combine-dumps=yes", f"--callgrind-out-file={counts}"]
         self.command = shlex.join([*command, "--trace-syscalls=yes", f"--log-file={syscalls}"])
@@ -46,6 +46,15 @@ class Odometer:
     def instructions(self) -> int:
         self._instructions += sum(int(match[1]) for match in self._counts.new_matches())
         return self._instructions
+
+    def once_asleep(self) -> int:
+        """The count when the process next sleeps. Until then, its latest work is not in it."""
+        with self._path.open("rb") as file:
+            pid = int(next(line for line in file if line.startswith(b"pid:")).split()[1])
+        self.instructions()  # catching up takes time, in which the process would go on
+        while Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "S":
+            time.sleep(0.0002)
+        return self.instructions()
 
     def loads(self) -> int:
         """A module is read from a file that is opened for it, or from a new place in an archive."""

@@ -12,9 +12,9 @@ from bench import dialects
 from bench.callers import Caller, Http, SseOnly, WebSocket
 from bench.odometer import Odometer
 from bench.operations import Operation, call, request
-from bench.report import Report, in_parallel, thousands
+from bench.report import Report, thousands
 from bench.running import TOKEN
-from bench.sections.greenhouse import EXAMPLE, SETTLING_SECONDS, WEATHER
+from bench.sections.greenhouse import EXAMPLE, WEATHER
 from bench.simulator import simulator
 
 PAUSE_SECONDS = 1.5
@@ -54,16 +54,14 @@ def measure(way: str) -> list[str]:
         ):
             for name in list(FEATURES) * ROUNDS:
                 time.sleep(PAUSE_SECONDS)
-                odometer.instructions()  # catching up takes time, in which the board goes on
-                loads, before = odometer.loads(), odometer.instructions()
+                loads, before = odometer.loads(), odometer.once_asleep()
                 FEATURES[name](caller)()
-                time.sleep(SETTLING_SECONDS)
-                costs[name].append((odometer.instructions() - before, odometer.loads() - loads))
+                costs[name].append((odometer.once_asleep() - before, odometer.loads() - loads))
     middles = [[round(median(column)) for column in zip(*rounds)] for rounds in costs.values()]
     return [f"{thousands(count) // 1000:,} ({loads})" for count, loads in middles]
 
 
 def run(report: Report) -> None:
-    rows = zip(FEATURES, *in_parallel(measure, WAYS))
+    rows = zip(FEATURES, *map(measure, WAYS))
     title = "The greenhouse's features: thousands of instructions (places read on flash)"
     report.table(title, ("", *WAYS), list(rows))

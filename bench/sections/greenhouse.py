@@ -6,7 +6,6 @@ counted from just before its request until the board next sleeps after its reply
 
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -23,7 +22,6 @@ EXAMPLE = HERE.parent / "examples/greenhouse/device.toml"
 WEATHER = ("--do=set air 22 70 1013", "--do=set sun 500", "--do=set soil 1.8")
 HEAP = "--heap=188k"  # an ESP32-C3's, since set_volume needs the built-in tools as well
 CALLS = 9
-SETTLING_SECONDS = 0.005
 
 
 def measure(case: Case, toml: str) -> tuple[list[int], list[int], list[int]]:
@@ -42,11 +40,9 @@ def measure(case: Case, toml: str) -> tuple[list[int], list[int], list[int]]:
                 start = odometer.instructions()
                 time.sleep(PAUSE_SECONDS)
                 loaded = odometer.loads()
-                odometer.instructions()  # catching up takes time, in which the board goes on
-                before = odometer.instructions()
+                before = odometer.once_asleep()
                 set_volume(caller, 11 + turn)
-                time.sleep(SETTLING_SECONDS)
-                calls.append(thousands(odometer.instructions() - before))
+                calls.append(thousands(odometer.once_asleep() - before))
                 loads.append(odometer.loads() - loaded)
                 seconds.append(thousands((before - start) // PAUSE_SECONDS))
     return calls, loads, seconds
@@ -55,8 +51,7 @@ def measure(case: Case, toml: str) -> tuple[list[int], list[int], list[int]]:
 def run(report: Report) -> None:
     toml = EXAMPLE.read_text().replace("builtin_tools = false", "builtin_tools = true")
     without = toml.partition("[routines.")[0]
-    with ThreadPoolExecutor(3) as pool:
-        kept, new, bare = pool.map(measure, (CASES[0], CASES[1], CASES[0]), (toml, toml, without))
+    kept, new, bare = measure(CASES[0], toml), measure(CASES[1], toml), measure(CASES[0], without)
     rows = []
     for name, figures, target in (
         (CASES[0].name, kept[0], CASES[0].target),

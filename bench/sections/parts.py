@@ -3,6 +3,7 @@
 import re
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
@@ -66,8 +67,19 @@ def serves(count: int) -> bool:
         return False
 
 
-def costs(count: int) -> tuple[int, int, int]:
-    """The instructions of a call and of an idle second, and the flash reads of a repeated call."""
+def own_cost(odometer: Odometer, steps: list[Callable[[], object]]) -> int:
+    """The lowest tenth of many calls has neither idle work nor a collection in it."""
+    counts = []
+    for step in steps * CALLS:
+        before = odometer.once_asleep()
+        step()
+        counts.append(odometer.once_asleep() - before)
+        time.sleep(0.1)
+    return thousands(sorted(counts)[len(counts) // 10])
+
+
+def costs(count: int) -> tuple[int, int, int, int]:
+    """Instructions of a call alone, in all, and of an idle second. Then a call's flash reads."""
     dialect = dialects.PYTHON_SESSION
     with tempfile.TemporaryDirectory() as place:
         odometer = Odometer(Path(place))
@@ -83,6 +95,7 @@ def costs(count: int) -> tuple[int, int, int]:
             before = odometer.loads()
             read()
             loads = odometer.loads() - before
+            own = own_cost(odometer, steps)
 
             due, stretches = time.monotonic() + STRETCH_SECONDS, []
             steps[0]()
@@ -95,18 +108,23 @@ def costs(count: int) -> tuple[int, int, int]:
                 stretches.append(end - start)
                 start = end
     idle, busy = median(stretches[::2]), median(stretches[1::2])
-    return thousands(round((busy - idle) / CALLS)), thousands(round(idle / STRETCH_SECONDS)), loads
+    in_all = thousands(round((busy - idle) / CALLS))
+    return own, in_all, thousands(round(idle / STRETCH_SECONDS)), loads
 
 
 def run(report: Report) -> None:
     needs, measured = in_parallel(need, COUNTS), [costs(count) for count in COUNTS]
-    calls, idle, loads = zip(*measured)
+    own, calls, idle, loads = zip(*measured)
     served = [report.verdict(f"{count} parts, three clients", serves(count)) for count in COUNTS]
-    is_flat = report.verdict("A call's cost, with more parts", max(calls) <= MOST_GROWTH * calls[0])
+
+    def is_flat(name: str, counts: tuple[int, ...]) -> str:
+        return report.verdict(f"{name}, with more parts", max(counts) <= MOST_GROWTH * counts[0])
+
     rows = [
         ("Bytes of heap that the project needs", *needs, ""),
         ("Three clients are served in a plain ESP32's heap", *served, ""),
-        ("Instructions to switch an output", *calls, is_flat),
+        ("Instructions to switch an output", *own, is_flat("A call's own cost", own)),
+        ("The same, with collections and later work", *calls, is_flat("A call in all", calls)),
         ("Flash reads of a call that is repeated after a pause", *loads, ""),
         ("Instructions in an idle second", *idle, ""),
     ]
