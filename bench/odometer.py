@@ -12,6 +12,7 @@ from pathlib import Path
 
 SAMPLE_SECONDS = 0.005
 _COUNT = re.compile(rb"^summary: (\d+)", re.MULTILINE)
+_SLEEPING = re.compile(rb"sys_poll \( \w+, \d+, -?[1-9]\d* \)\s+--> \[async\] \.\.\.\s*\Z")
 _FILE_CALL = re.compile(
     rb"sys_openat \( \w+, \w+\(.*\), 0 \)"
     rb"|sys_lseek \( \d+, (?P<offset>\d+), 0 \)"
@@ -33,12 +34,17 @@ class Tally:
         self._offset += len(whole_lines)
         return list(self._pattern.finditer(whole_lines))
 
+    def end(self) -> bytes:
+        with self._path.open("rb") as file:
+            file.seek(max(self._path.stat().st_size - 200, 0))
+            return file.read()
+
 
 class Odometer:
     def __init__(self, folder: Path) -> None:
         counts, syscalls = folder / "counts", folder / "syscalls"
         self._counts, self._syscalls = Tally(counts, _COUNT), Tally(syscalls, _FILE_CALL)
-        self._path, self._instructions, self._loads = counts, 0, 0
+        self._instructions = self._loads = 0
         command = ["valgrind", "--tool=callgrind", "--vgdb=no", "--dump-line=no"]
         command += ["--dump-before=poll", "--combine-dumps=yes", f"--callgrind-out-file={counts}"]
         self.command = shlex.join([*command, "--trace-syscalls=yes", f"--log-file={syscalls}"])
@@ -49,10 +55,8 @@ class Odometer:
 
     def once_asleep(self) -> int:
         """The count when the process next sleeps. Until then, its latest work is not in it."""
-        with self._path.open("rb") as file:
-            pid = int(next(line for line in file if line.startswith(b"pid:")).split()[1])
         self.instructions()  # catching up takes time, in which the process would go on
-        while Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "S":
+        while not _SLEEPING.search(self._syscalls.end()):
             time.sleep(0.0002)
         return self.instructions()
 

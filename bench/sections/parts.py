@@ -3,14 +3,13 @@
 import re
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
 from bench import dialects
 from bench.callers import Http
 from bench.odometer import Odometer
-from bench.operations import call
+from bench.operations import Step, call
 from bench.report import Report, in_parallel, thousands
 from bench.running import PROGRAMS, TOKEN
 from bench.simulator import simulator
@@ -67,7 +66,7 @@ def serves(count: int) -> bool:
         return False
 
 
-def own_cost(odometer: Odometer, steps: list[Callable[[], object]]) -> int:
+def own_cost(odometer: Odometer, steps: list[Step]) -> int:
     """The lowest tenth of many calls has neither idle work nor a collection in it."""
     counts = []
     for step in steps * CALLS:
