@@ -4,6 +4,7 @@ import contextlib
 import socket
 import socketserver
 import threading
+import time
 
 
 def verdicts(output, verdict):
@@ -11,8 +12,11 @@ def verdicts(output, verdict):
 
 
 @contextlib.contextmanager
-def faulty_link(port, faults):
-    """Relay to `port`, swapping bytes both ways. A swap for None cuts the connection."""
+def faulty_link(port, faults, delay=0):
+    """Relay to `port`, swapping bytes both ways. A swap for None cuts the connection.
+
+    Each response is held up for `delay` seconds.
+    """
 
     def relay(source, sink):
         with contextlib.suppress(OSError):
@@ -21,6 +25,7 @@ def faulty_link(port, faults):
                     break
                 for old, new in faults.items():
                     data = data.replace(old, new or old)
+                time.sleep(delay * data.startswith(b"HTTP/"))
                 sink.sendall(data)
         with contextlib.suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from chipmcp_tools.program import free_port
 from support.gateway import TOKEN, User, lamp, url_of
+from support.relay import faulty_link
 from support.wire import Wire, eventually, text_of
 
 
@@ -76,6 +77,12 @@ def test_a_hung_board_and_a_silent_address_delay_no_other(tmp_path):
                 hung.process.send_signal(signal.SIGCONT)
             eventually(lambda: not wire.call("hung_echo").get("isError"), 30)
             assert '"level":0' in wire.read("hung+lamp://state")["text"]
+
+
+def test_a_slow_board_is_not_offline_while_it_answers(tmp_path):
+    with lamp("slow") as slow, faulty_link(slow.port, {}, delay=1.2) as address:
+        state = User(tmp_path).output("read", "lamp://state", "-b", address, "--timeout", 4)
+    assert '"level":0' in state
 
 
 def test_a_board_with_no_stream_to_spare_is_still_used(tmp_path):

@@ -58,6 +58,7 @@ class Link:
         self._stream = anyio.CancelScope()
         self._watching = asyncio.Lock()
         self.doubted = asyncio.Event()  # set on any sign that the board may have gone
+        self.on_reply: Callable[[], None] = lambda: None
         self.client = Client(
             streams,
             mode="auto" if may_be_modern else "legacy",
@@ -191,6 +192,7 @@ class Link:
                 }
             )
         result = await send(message)
+        self.on_reply()
         if "task" in result and not self.is_modern:
             return {"content": []} | result  # the SDK knows no tasks, and takes it for a tool's
         return result

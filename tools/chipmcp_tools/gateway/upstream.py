@@ -237,6 +237,12 @@ class Upstream:
         link = self._new_link()
         booting = BOOT_SECONDS if self.board.port else 0
         with anyio.fail_after(self._timeout + booting) as patience:
+
+            def be_patient() -> None:
+                """A slow board may need longer than the timeout for all its listings together."""
+                patience.deadline = max(patience.deadline, anyio.current_time() + self._timeout)
+
+            link.on_reply = be_patient
             async with link.open():
                 try:
                     self.instructions = link.client.instructions
