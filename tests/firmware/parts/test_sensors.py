@@ -1,5 +1,6 @@
 """Sensors that fail, are slow, or change."""
 
+import json
 import time
 
 import pytest
@@ -78,6 +79,19 @@ def test_an_analog_reading_a_little_outside_its_range_is_clamped(sim, wire, volt
 def test_an_analog_reading_far_outside_its_range_is_a_failure(sim, wire, volts):
     sim.control(f"set soil {volts}")
     assert "Check its wiring" in refused(wire, "soil_read")
+
+
+def test_a_chip_with_no_calibration_says_so_and_keeps_its_network(tmp_path):
+    with simulator(tmp_path, TOML, before=["adc uncalibrated"], heap=C3_HEAP) as sim:
+        wire = sim.wire()
+
+        def free():
+            return json.loads(wire.read("device://system")["text"])["network_heap"]["free"]
+
+        before = free()
+        for _ in range(50):
+            assert "no analog calibration" in refused(wire, "soil_read")
+        assert before - free() < 1000  # a socket may come and go
 
 
 def test_a_dht_clone_is_right_below_zero(sim, wire):

@@ -42,6 +42,7 @@ class Board:
         self.network_memory = NetworkMemory()
         self.unique_id = bytes(6)
         self.chip_celsius = 42.0
+        self.is_adc_calibrated = True
         self.rtc_memory = b""
         self.reset_cause = "power"
 

@@ -34,6 +34,7 @@ blackout SPAN        cut the power for that long, with no waiting
 watchdog FACTOR      run the watchdog's clock that many times faster
 dns delay SECONDS    how long looking a name up blocks
 dht clone PIN        a DHT22 that sends two's complement below zero, until: dht genuine PIN
+adc uncalibrated     a chip with no stored calibration, where read_uv fails, until: adc calibrated
 memory starve        the network runs out of memory, until a reset or: memory restore
 callbacks threads    a thread that waits for hardware runs the callbacks, until: callbacks main
 reset                press the reset button
@@ -111,6 +112,8 @@ class Controls:
                 board.wifi.lookup_seconds = _number(seconds, 0)
             case ["dht", "clone" | "genuine" as make, pin]:
                 self._wire(pin).dht_clone = make == "clone"
+            case ["adc", "calibrated" | "uncalibrated" as state]:
+                board.is_adc_calibrated = state == "calibrated"
             case ["memory", "starve"]:
                 board.network_memory.starve()
             case ["memory", "restore"]:

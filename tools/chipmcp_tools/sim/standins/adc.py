@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 FULL_SCALE_VOLTS = (1.1, 1.5, 2.2, 3.3)
 DEFAULT_VOLTS = 1.65
+INVALID_ARG = -258
+LEAKED_BYTES = 40  # by ESP-IDF, at each attempt to set up a calibration that the chip lacks
 
 
 class ADC(StandIn):
@@ -40,13 +42,19 @@ class ADC(StandIn):
         self._bits = bits
 
     def read_uv(self) -> int:
+        if not self._board.is_adc_calibrated:
+            self._board.network_memory.leaked += LEAKED_BYTES
+            raise OSError(INVALID_ARG, "ESP_ERR_INVALID_ARG")
+        return self._microvolts()
+
+    def _microvolts(self) -> int:
         if self._wire.fault or (self._shares_radio and self._board.wifi.active):
             raise OSError(errno.ETIMEDOUT, "ESP_ERR_TIMEOUT")
         volts = self._wire.values[0] if self._wire.values else DEFAULT_VOLTS
         return round(min(max(volts, 0), self._full_scale) * 1000) * 1000
 
     def read(self) -> int:
-        return round(self.read_uv() / 1e6 / self._full_scale * (2**self._bits - 1))
+        return round(self._microvolts() / 1e6 / self._full_scale * (2**self._bits - 1))
 
     def read_u16(self) -> int:
         raw = self.read()

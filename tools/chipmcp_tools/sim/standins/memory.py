@@ -16,6 +16,7 @@ class NetworkMemory:
 
     def reset(self) -> None:
         self.starved = False
+        self.leaked = 0
         self.lowest = IDLE_FREE
 
     def starve(self) -> None:
@@ -28,6 +29,6 @@ class NetworkMemory:
         self.free(sockets)
 
     def free(self, sockets: int) -> int:
-        free = 0 if self.starved else IDLE_FREE - sockets * SOCKET_BYTES
+        free = 0 if self.starved else max(IDLE_FREE - sockets * SOCKET_BYTES - self.leaked, 0)
         self.lowest = min(self.lowest, free)
         return free
