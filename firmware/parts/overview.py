@@ -2,14 +2,10 @@
 
 import json
 
-from micropython import const
-
 from chipmcp import ToolError, base
 from firmware import parts
 
 PAGEABLE = True
-
-_PIECE = const(200)  # bytes. One for each part would take twice the heap
 
 
 class Readings:
@@ -23,10 +19,7 @@ class Readings:
             except ToolError as error:
                 reading = {"error": str(error)}
             text = json.dumps({id: plain(reading)}, separators=(",", ":"))
-            member = (b"," if pieces else b"{") + text.encode()[1:-1]
-            if pieces and len(pieces[-1]) < _PIECE:
-                member = pieces.pop() + member
-            pieces.append(member)
+            pieces.append((b"," if pieces else b"{") + text.encode()[1:-1])
         pieces.append(b"}")
 
     def text(self) -> str:

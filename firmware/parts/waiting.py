@@ -44,7 +44,7 @@ async def _all(fresh: bool, as_text: bool) -> object:
 
 def _latest(as_text: bool) -> object:
     """None if there is no room for them, and for the code that writes them."""
-    if not memory.has_room(100 * len(parts.ids) + memory.MODULE, True):
+    if not memory.has_room(100 * len(parts.ids) + 2 * memory.MODULE, True):
         return None
     readings = parts.overview.Readings()
     return readings.text() if as_text else readings

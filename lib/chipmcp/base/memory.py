@@ -272,14 +272,6 @@ async def _hold(path: str, module: "Any", pending: "Pending", brief: bool) -> "A
         del module, pending  # asyncio's queue can keep a finished task, and its frames with it
 
 
-async def forgetting(work: "list[Pending]") -> None:
-    """Run the one coroutine in the list as a task's, and keep nothing of it.
-
-    asyncio's queue can keep a finished task, whose frame still holds what it last worked on.
-    """
-    await work.pop()
-
-
 def _drop(count: int, kept: int) -> bool:
     """Drop up to that many modules. Take the rest out of their packages, so their use is noted."""
     before = len(_loaded)

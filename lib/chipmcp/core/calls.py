@@ -34,7 +34,7 @@ def start(request: "Request", pending: "Pending") -> None:
             raise core.failures.over_limit(request, "calls", limit)
         if not memory.has_room(_CALL, True):
             raise core.failures.out_of_memory(request)
-    request.job = asyncio.create_task(memory.forgetting([_run(request, pending)]))
+    request.job = asyncio.create_task(_run(request, pending))
     server.calls.append(request)
 
 
@@ -47,6 +47,8 @@ async def _run(request: "Request", pending: "Pending") -> None:
         _finish(request, error)
     else:
         _finish(request, outcome)
+        del outcome
+    del request, pending  # asyncio's queue can keep a finished task, and this frame with it
 
 
 def cancel(request: "Request", reason: str = "") -> None:

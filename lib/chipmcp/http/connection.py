@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
 STALL_MS = 350  # since the listener's watch last came on time: the event loop has been held up
 
-_line: "list[Connection]" = []  # those whose requests wait for room, oldest first
-
 
 class Connection:
     trusted = False  # has passed the guard
@@ -84,20 +82,14 @@ class Connection:
                 await asyncio.sleep(0.01)
 
     async def _take_turn(self) -> None:
-        """Wait in line for the room that a request may need, but briefly: it may be an off."""
+        """Wait for the room that a request may need, but briefly, since it may be an off."""
         listener, arrived = self.listener, self.since
         for each in listener.connections:
             if each.idle:
                 each.head = None  # pyright: ignore[reportAttributeAccessIssue]
-        _line.append(self)
-        try:
-            while elapsed(arrived) < 1000 and (
-                _line[0] is not self or (memory.is_crowded() and http.crowding.relieve(listener))
-            ):
-                await asyncio.sleep(0.04)  # each look costs a collection
-                self.since, listener.punctual = ticks_ms(), arrived  # not idle, but kept waiting
-        finally:
-            _line.remove(self)
+        while elapsed(arrived) < 1000 and memory.is_crowded() and http.crowding.relieve(listener):
+            await asyncio.sleep(0.04)  # each look costs a collection
+            self.since, listener.punctual = ticks_ms(), arrived  # it is not idle, but kept waiting
 
     async def _read_head(self) -> int:
         """Return where the body begins."""

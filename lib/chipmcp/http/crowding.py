@@ -17,12 +17,8 @@ def shed_any(listener: "Listener") -> bool:
 
 def relieve(listener: "Listener") -> bool:
     """Whether a wait will free memory: work is about to end, or an idle client has given way."""
-    for each in listener.connections:
-        # A body often follows its head by a moment, and a refused client soon hangs up.
-        is_passing = (each.receiving or each.lingering) and elapsed(each.since) < listener.grace
-        if is_passing or (each.writer and not each.standing):
-            return True
-    return bool(memory.passing) or shed(listener, True, only_idle=True)
+    is_due = any(each.writer and not each.standing for each in listener.connections)
+    return bool(memory.passing) or is_due or shed(listener, True, only_idle=True)
 
 
 def shed(listener: "Listener", trusted: bool, only_idle: bool = False) -> bool:

@@ -31,7 +31,7 @@ class Delivery:
         """A greeting opens the stream without waiting for a message."""
         self.connection = connection
         self.outbox = outbox
-        self.task = asyncio.create_task(memory.forgetting([self._run(greeting)]))
+        self.task = asyncio.create_task(self._run(greeting))
         connection.writer = outbox.reader = self
         connection.standing = outbox.standing or connection.head.listens
 
@@ -53,6 +53,7 @@ class Delivery:
                 print_exception(error)
         if connection.writer is self:
             connection.drop()
+        del self, outbox  # asyncio's queue can keep a finished task, and the reply with it
 
     def _send_alone(self, reply: "Message") -> "Pending":
         response = http.sending.message(self.connection, reply)

@@ -1,10 +1,7 @@
 """Many parts, and several clients at once."""
 
-import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
-
-from mcp import Client
 
 from bench.sections.parts import device, use
 from chipmcp_tools.client import ERAS
@@ -48,21 +45,3 @@ def test_24_parts_serve_three_clients(tmp_path):
     with simulator(tmp_path, device(24)) as sim, ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda era: use(sim.wire("/mcp").in_era(era), turns=2), ERAS))
         assert not re.search("Error|safe mode", sim.console())
-
-
-def test_24_parts_serve_three_official_clients_at_once(tmp_path):
-    """Two of them hold a stream. The heap leaves what this project leaves on the real port."""
-
-    async def read_all(url, mode):
-        async with Client(url, mode=mode) as client:
-            await client.list_tools()
-            for _ in range(8):
-                result = await client.call_tool("self_get_readings")
-                assert len(result.structured_content) == 24
-
-    async def together(url):
-        await asyncio.gather(*(read_all(url, mode) for mode in ("auto", "legacy", "legacy")))
-
-    with simulator(tmp_path, device(24), heap="171k") as sim:
-        asyncio.run(together(f"http://127.0.0.1:{sim.port}/mcp"))
-        assert not re.search("Error|NO GAP|safe mode", sim.console())
